@@ -5,6 +5,10 @@ class InputError(ValueError):
     """A mistake in the caller's data, names or parameters. The message names the cause."""
 
 
+class DownloadError(OSError):
+    """A dataset could not be fetched or kept. The message says what to try."""
+
+
 class NotFittedError(RuntimeError):
     """A model was used before ``fit``."""
 

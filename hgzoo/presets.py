@@ -1,4 +1,4 @@
-"""Reads ``zoo_configs/<model>.toml``: a model's presets, and the figures quoted for it."""
+"""Reads ``zoo_configs/``: each model's presets and quoted figures, and the groups of names."""
 
 import tomllib
 from dataclasses import dataclass
@@ -39,12 +39,17 @@ def quoted(model: str, dataset: str) -> Quoted | None:
     return Quoted(**table) if table else None
 
 
+def groups(kind: str) -> dict[str, list[str]]:
+    """The named groups of a ``kind``: ``model`` or ``dataset``."""
+    return _read("_groups")[kind]
+
+
 def _for_dataset(table: dict[str, Any], dataset: str | None) -> dict[str, Any]:
     tables = {fold(key): value for key, value in table.items() if isinstance(value, dict)}
     return {} if dataset is None else tables.get(fold(dataset), {})
 
 
 @cache
-def _read(model: str) -> dict[str, Any]:
-    path = FOLDER / f"{model}.toml"
+def _read(stem: str) -> dict[str, Any]:
+    path = FOLDER / f"{stem}.toml"
     return tomllib.loads(path.read_text(encoding="utf-8")) if path.exists() else {}

@@ -14,7 +14,7 @@ from hgzoo.estimators import Estimator, Paper
 from hgzoo.estimators.parameters import check_parameters
 from hgzoo.estimators.storage import read_model
 from hgzoo.names import fold, resolve
-from hgzoo.presets import preset_values
+from hgzoo.presets import groups, preset_values
 
 __all__ = ["Paper", "create_model", "list_models", "load_model", "model_class", "register"]
 
@@ -37,7 +37,7 @@ def register(name: str, *, paper: Paper | None = None) -> Callable[[Model], Mode
             _import_shipped()  # so that a clash is reported against the newcomer
         # The same definition run again, as in a notebook, replaces itself.
         is_rerun = name in _models and repr(_models[name]) == repr(model)
-        if fold(name) in {"all", *map(fold, _models)} and not is_rerun:
+        if fold(name) in map(fold, ["all", *groups("model"), *_models]) and not is_rerun:
             raise InputError(f"the model name {name!r} is taken")
         if vars(model).get("name", name) != name:
             raise InputError(f"{model.__name__} is already registered as {model.name!r}")

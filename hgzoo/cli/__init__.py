@@ -8,7 +8,7 @@ import click
 
 from hgzoo.cli.bench import bench
 from hgzoo.cli.describe import datasets, models
-from hgzoo.errors import InputError
+from hgzoo.errors import DownloadError, InputError
 
 
 class Mistake(click.ClickException):
@@ -21,7 +21,7 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except InputError as error:
+        except (InputError, DownloadError) as error:
             raise Mistake(str(error)) from None
         except click.UsageError as error:
             raise Mistake(error.format_message()) from None

@@ -18,12 +18,12 @@ def _settings(
 
 @click.command(context_settings={"show_default": True})
 @click.option(
-    "--models", multiple=True, default=["all"], help="Names, separated by commas, or all."
+    "--models", multiple=True, default=["all"], help="Names or groups, separated by commas, or all."
 )
 @click.option("--dataset", "datasets", multiple=True, default=["cora"], help="Likewise.")
 @click.option(
     "--protocol",
-    help="per-class:K, ratio:TRAIN or ratio:TRAIN/VAL.",
+    help="per-class:K, ratio:TRAIN, ratio:TRAIN/VAL or published.",
     show_default="the dataset's own",
 )
 @click.option(

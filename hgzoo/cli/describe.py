@@ -4,6 +4,8 @@ import inspect
 
 import click
 
+from hgzoo.names import resolve
+
 
 @click.command()
 @click.argument("name", required=False)
@@ -20,7 +22,7 @@ def models(name: str | None) -> None:
         table = plain_table("Model", "Kind", "What it is")
         for model in map(model_class, list_models()):
             table.add_row(model.name, model.kind, (inspect.getdoc(model) or "").partition("\n")[0])
-        screen.print(table)
+        screen.print(table, *_groups("model"), sep="\n")
         return
 
     model = model_class(name)
@@ -34,11 +36,13 @@ def models(name: str | None) -> None:
         table.add_row(key, str(default), notes.get(key, ""))
     screen.print("", table)
     for preset in presets.PRESETS:
-        for dataset in list_datasets():
-            if values := presets.preset_values(model.name, preset, dataset):
-                source = presets.preset_table(model.name, preset, dataset)["source"]
+        general = presets.preset_table(model.name, preset, None)
+        for dataset in [None, *list_datasets()]:
+            values = presets.preset_table(model.name, preset, dataset)
+            if values and (dataset is None or values != general):
+                source = values.pop("source")
                 listed = ", ".join(f"{key}={value}" for key, value in values.items())
-                screen.print(f"\nPreset {preset} on {dataset}: {listed}\n{source}")
+                screen.print(f"\nPreset {preset} on {dataset or 'any dataset'}: {listed}\n{source}")
 
 
 @click.command()
@@ -52,16 +56,24 @@ def datasets(name: str | None) -> None:
         table = plain_table("Dataset", "What it is")
         for key, entry in CATALOGUE.items():
             table.add_row(key, entry.summary)
-        console().print(table)
+        console().print(table, *_groups("dataset"), sep="\n")
         return
 
-    data = load_dataset(name)
-    entry, table = CATALOGUE[data.name], plain_table("Dataset", data.name)
+    name = resolve(name, CATALOGUE, "dataset")
+    entry, table = CATALOGUE[name], plain_table("Dataset", name)
     table.add_row("What it is", entry.summary)
-    for statistic, value in data.statistics().items():
-        table.add_row(statistic.replace("_", " ").capitalize(), f"{value:,}")
-    table.add_row("Protocol", data.protocol)
+    table.add_row("Protocol", entry.protocol)
     table.add_row("Quirks", entry.quirks)
     table.add_row("Source", entry.source)
     table.add_row("Cite", entry.citation)
-    console().print(table)
+    try:
+        for statistic, value in load_dataset(name).statistics().items():
+            table.add_row(statistic.replace("_", " ").capitalize(), f"{value:,}")
+    finally:  # the rows above need no download
+        console().print(table)
+
+
+def _groups(kind: str) -> list[str]:
+    from hgzoo.presets import groups
+
+    return [f"\nGroup {group}: {', '.join(names)}" for group, names in groups(kind).items()]

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
 from hgzoo.core import Hypergraph
-from hgzoo.data.dataset import Dataset
 
 BUNDLE = Path(__file__).parent / "bundled" / "cora.npz"
 
@@ -23,12 +23,12 @@ CLASSES = (
 )
 
 
-def load(bundle: Path = BUNDLE) -> Dataset:
+def read(bundle: Path = BUNDLE) -> tuple[Hypergraph, NDArray[np.int64]]:
     with np.load(bundle) as arrays:
         hyperedges = np.split(arrays["members"], arrays["sizes"].cumsum()[:-1])
         words = arrays["words"]
         features = sp.csr_array((np.ones(words.shape[1]), words), shape=tuple(arrays["shape"]))
-        return Dataset(Hypergraph(hyperedges, features=features), arrays["labels"], name="cora")
+        return Hypergraph(hyperedges, features=features), arrays["labels"]
 
 
 def build(linqs_folder: Path, bundle: Path = BUNDLE) -> None:

@@ -1,5 +1,6 @@
 """A hypergraph with labels."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from torch import Tensor
 
 from hgzoo.core import Hypergraph
 from hgzoo.core.inputs import to_numpy
-from hgzoo.data.protocols import draw_split
+from hgzoo.data.protocols import PUBLISHED, check_seed, draw_split, tidy_protocol
 from hgzoo.data.split import Positions, Split
 from hgzoo.errors import InputError
 
@@ -18,6 +19,7 @@ class Dataset:
     """A hypergraph and a label per node: numbers or strings, with None or NaN where unknown.
 
     ``name`` selects presets and appears in tables; ``protocol`` is the default of :meth:`split`.
+    ``published`` holds the splits of that protocol, or is a function that fetches them.
     """
 
     def __init__(
@@ -27,17 +29,28 @@ class Dataset:
         *,
         name: str = "custom",
         protocol: str = "per-class:20",
+        published: Sequence[Split] | Callable[[], Sequence[Split]] = (),
     ) -> None:
         if not isinstance(hypergraph, Hypergraph):
             raise InputError(f"a Dataset takes a Hypergraph, not a {type(hypergraph).__name__}")
         self.hypergraph, self.name, self.protocol = hypergraph, name, protocol
         self.labels = _read_labels(labels, hypergraph.num_nodes)
+        self._published = published
 
     def split(self, protocol: str | None = None, seed: int = 0) -> Split:
-        """Draws a split: ``per-class:K``, ``ratio:TRAIN`` or ``ratio:TRAIN/VAL``."""
-        nodes = np.flatnonzero(~pd.isna(self.labels))
+        """A split: ``per-class:K``, ``ratio:TRAIN``, ``ratio:TRAIN/VAL`` or ``published``.
+
+        Seeds take the published splits in turn.
+        """
+        check_seed(seed)
         protocol = self.protocol if protocol is None else protocol
-        return draw_split(protocol, nodes, self.labels_of(nodes), seed)
+        if tidy_protocol(protocol) == PUBLISHED:
+            splits = self._published() if callable(self._published) else self._published
+            if not splits:
+                raise InputError(f"{self.name} has no published splits; use per-class:K or a ratio")
+            return Split(**splits[seed % len(splits)].parts())  # a copy: the list is shared
+        nodes = np.flatnonzero(~pd.isna(self.labels))
+        return draw_split(protocol, nodes, self.labels_of(nodes), seed, self.name)
 
     def labels_of(self, nodes: Positions) -> NDArray[Any]:
         """The labels of nodes that must have one."""

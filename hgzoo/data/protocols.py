@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from hgzoo.data.split import Positions, Split
 from hgzoo.errors import InputError
 
+PUBLISHED = "published"
+
 _FRACTION = r"(\d*\.?\d+)"
 
 
@@ -18,10 +20,15 @@ def tidy_protocol(protocol: str) -> str:
     return str(protocol).lower().replace(" ", "").replace("_", "-")
 
 
-def draw_split(protocol: str, nodes: Positions, labels: NDArray[Any], seed: int) -> Split:
-    """Splits ``nodes``, whose labels are ``labels``; those left over are the test nodes."""
+def check_seed(seed: int) -> None:
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"the seed must be an integer from 0 up, not {seed!r}")
+
+
+def draw_split(
+    protocol: str, nodes: Positions, labels: NDArray[Any], seed: int, dataset: str
+) -> Split:
+    """Splits ``nodes``, whose labels are ``labels``; those left over are the test nodes."""
     order = np.random.default_rng(seed).permutation(len(nodes))
     nodes = nodes[order]
     classes, codes, sizes = np.unique(labels[order], return_inverse=True, return_counts=True)
@@ -34,7 +41,7 @@ def draw_split(protocol: str, nodes: Positions, labels: NDArray[Any], seed: int)
         if sizes.min() < count:
             raise InputError(
                 f"{protocol} needs {count} nodes of each class, "
-                f"but class {classes.tolist()[sizes.argmin()]!r} has {sizes.min()}"
+                f"but class {classes.tolist()[sizes.argmin()]!r} has {sizes.min()} in {dataset}"
             )
         train, val, test = nodes[rank < count], nodes[:0], nodes[rank >= count]
     elif match := re.fullmatch(rf"ratio:{_FRACTION}(?:/{_FRACTION})?", tidy_protocol(protocol)):
@@ -46,8 +53,8 @@ def draw_split(protocol: str, nodes: Positions, labels: NDArray[Any], seed: int)
         train, val, test = np.split(nodes, [num_train, num_train + round(val_share * len(nodes))])
     else:
         raise InputError(
-            f"unknown protocol {protocol!r}; use per-class:K, ratio:TRAIN or ratio:TRAIN/VAL, "
-            "as in per-class:20 or ratio:0.5/0.25"
+            f"unknown protocol {protocol!r}; use per-class:K, ratio:TRAIN, ratio:TRAIN/VAL or "
+            "published, as in per-class:20 or ratio:0.5/0.25"
         )
     if not len(test):
         raise InputError(f"{protocol} leaves none of the {len(nodes)} labelled nodes for testing")

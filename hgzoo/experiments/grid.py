@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from hgzoo.data import CATALOGUE, Dataset, Split, list_datasets, load_dataset
-from hgzoo.errors import InputError
+from hgzoo.errors import DownloadError, InputError
 from hgzoo.estimators import Estimator
 from hgzoo.estimators.parameters import check_parameters, parameter_names
-from hgzoo.names import fold, resolve, unknown
+from hgzoo.names import resolve, unknown
+from hgzoo.presets import groups
 from hgzoo.registry import create_model, list_models, model_class
 
 Models = str | Iterable[str]
@@ -26,7 +27,7 @@ class Run:
     data: Dataset | str  #: A name, if workers can load it for themselves.
     dataset: str
     protocol: str
-    split: Split
+    split: Split | DownloadError  #: An error if the dataset is not to be had.
     number: int
 
 
@@ -50,26 +51,38 @@ def plan(
 
     grid: list[Run] = []
     for source in _choose(datasets, list_datasets, "dataset"):
-        data = load_dataset(source) if isinstance(source, str) else source
-        if any(run.dataset == data.name for run in grid):
-            raise InputError(
-                f"two datasets are named {data.name!r}; give each Dataset its own name"
-            )
-        rule = data.protocol if protocol is None else protocol
-        splits = [data.split(rule, seed + number) for number in range(runs)]
-        preset_for = data.name if data.name in CATALOGUE else None
+        dataset = source if isinstance(source, str) else source.name
+        if any(run.dataset == dataset for run in grid):
+            raise InputError(f"two datasets are named {dataset!r}; give each Dataset its own name")
+        own = CATALOGUE[source].protocol if isinstance(source, str) else source.protocol
+        rule = own if protocol is None else protocol
+        splits = _splits(source, rule, range(seed, seed + runs))
+        preset_for = dataset if dataset in CATALOGUE else None
         for name in names:
             values = from_file.get(name, {}) | given[name]
             for number, split in enumerate(splits):
                 model = create_model(
                     name, dataset=preset_for, preset=preset, seed=seed + number, **values
                 )
-                grid.append(Run(model, source, data.name, rule, split, number))
+                grid.append(Run(model, source, dataset, rule, split, number))
+    if isinstance(error := grid[0].split, DownloadError) and not any(
+        isinstance(run.split, Split) for run in grid
+    ):
+        raise error
     return grid
 
 
+def _splits(source: Dataset | str, protocol: str, seeds: range) -> list[Split | DownloadError]:
+    try:
+        data = load_dataset(source) if isinstance(source, str) else source
+        return [data.split(protocol, seed) for seed in seeds]
+    except DownloadError as error:  # it fails its own runs, and the other datasets go on
+        return [error] * len(seeds)
+
+
 def _choose(choice: Any, listing: Callable[[], list[str]], kind: str) -> list[Any]:
-    """Expands commas and ``all``, and drops repeats."""
+    """Expands commas, groups and ``all``, and drops repeats."""
+    meanings = {name: [name] for name in listing()} | groups(kind) | {"all": listing()}
     chosen: list[Any] = []
     several = isinstance(choice, Iterable) and not isinstance(choice, str)
     for item in choice if several else [choice]:
@@ -79,7 +92,7 @@ def _choose(choice: Any, listing: Callable[[], list[str]], kind: str) -> list[An
             raise InputError(f"a {kind} is chosen by its name, not by a {type(item).__name__}")
         else:
             for name in filter(str.strip, item.split(",")):
-                chosen += listing() if fold(name) == "all" else [resolve(name, listing(), kind)]
+                chosen += meanings[resolve(name, meanings, kind)]
     if not chosen:
         raise InputError(f"no {kind} was chosen")
     return list(dict.fromkeys(chosen))

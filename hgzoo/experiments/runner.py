@@ -17,7 +17,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from hgzoo.data import load_dataset
-from hgzoo.errors import InputError
+from hgzoo.errors import DownloadError, InputError
 from hgzoo.estimators import Estimator, SelfSupervisedEstimator
 from hgzoo.experiments.grid import Datasets, Models, Run, plan
 
@@ -52,7 +52,7 @@ def bench(
     """Fits and scores each model on each dataset, and returns a row per run.
 
     Args:
-        models: names, in a list or separated by commas, or ``all``.
+        models: names, in a list or separated by commas; a group; or ``all``.
         datasets: likewise; a list may also hold :class:`Dataset` objects.
         protocol: how to split; by default each dataset's own.
         preset: ``default``, or ``paper`` for the published settings.
@@ -98,6 +98,8 @@ def execute(grid: list[Run], jobs: int | None = None) -> Iterator[tuple[int, Res
 
 
 def _attempt(place: int, run: Run) -> tuple[int, Result]:
+    if isinstance(run.split, DownloadError):
+        return place, _result(run, f"failed: {run.split}")
     try:
         data = load_dataset(run.data) if isinstance(run.data, str) else run.data
         model = copy.copy(run.model)  # so that the grid does not keep every fitted network

@@ -98,7 +98,7 @@ def test_a_failed_run_gives_status_1_and_valid_json():
         ("bench --model mlp", "--models"),
         ("bench --protocol per-class:999", "has 180"),
         ("models '[bold]x'", "'[bold]x'"),
-        ("datasets imagenet", "choose from cora"),
+        ("datasets wikipedia", "choose from cora"),
     ],
 )
 def test_a_mistake_is_one_line_and_status_2(command, message):

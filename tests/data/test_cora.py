@@ -25,7 +25,7 @@ def test_build_groups_the_cited_papers_by_the_citing_one(tmp_path):
     )
     (tmp_path / "cora.cites").write_text("20\t10\n30\t10\n30\t20\n")
     cora.build(tmp_path, tmp_path / "cora.npz")
-    data = cora.load(tmp_path / "cora.npz")
+    data = hgzoo.Dataset(*cora.read(tmp_path / "cora.npz"))
     assert data.hypergraph.hyperedges() == [[0, 2]]
     assert data.hypergraph.features.tolist() == [[1, 0], [0, 1], [1, 1]]
     assert [cora.CLASSES[label] for label in data.labels] == ["Theory", "Case_Based", "Theory"]

@@ -95,3 +95,9 @@ def test_bad_splits_are_named(parts, message):
 
 def test_a_mask_is_not_read_as_the_nodes_0_and_1():
     assert Split(train=torch.tensor([False, False, True, True])).train.tolist() == [2, 3]
+
+
+def test_seeds_take_the_published_splits_in_turn():
+    splits = [Split(train=[0], test=[1]), Split(train=[1], test=[0])]
+    data = Dataset(Hypergraph([[0, 1]]), [0, 1], published=splits)
+    assert [data.split("Published", seed).train[0] for seed in range(3)] == [0, 1, 0]

@@ -1,0 +1,104 @@
+"""Fetches upstream files, and checks them against ``hashes.txt``."""
+
+import hashlib
+import os
+import re
+import shutil
+import sys
+from contextlib import ExitStack
+from functools import cache, partial
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pooch
+from tqdm import tqdm
+
+from hgzoo.errors import DownloadError
+
+HOST = "https://raw.githubusercontent.com"
+COMMITS = {
+    "kellysylvia77/HyperUFG": "a8ddcf6eb689705801975f483854adf35fccc230",
+    "kimiyoung/planetoid": "af6abf468a772cc055bec88c52e4d6f51b7c37e3",
+    "malllabiisc/HyperGCN": "de049387d8d8c9fe6ebab83cb4b49cacfd4ed534",
+    "PhilChodrow/HypergraphModularity": "f43f6ed7cbe4f774dc9aeccb903547de40475d8b",
+    "yumengs-exp/CHGNN": "9ca054dcfe6d5a18077ccc7b71ce6e0577220778",
+}
+TIMEOUT = 15.0  # seconds of silence
+RETRIES = 2
+
+_GIT_BLOB = "git-blob:"
+
+
+@cache
+def hashes() -> dict[str, str]:
+    lines = Path(__file__).with_name("hashes.txt").read_text(encoding="utf-8").splitlines()
+    return dict(map(str.split, lines))
+
+
+def locate(file: str) -> str:
+    """The URL or path of ``<owner>/<repo>/<path>``."""
+    if mirror := _mirror():
+        return f"{mirror.rstrip('/')}/{file}"
+    owner, repo, path = file.split("/", 2)
+    return f"{HOST}/{owner}/{repo}/{COMMITS[f'{owner}/{repo}']}/{path}"
+
+
+def fetch(file: str, folder: Path) -> Path:
+    """A checked copy of ``<owner>/<repo>/<path>`` in ``folder``; a failure leaves nothing."""
+    source, digest = locate(file), hashes()[file]
+    name, is_remote = "-".join(file.split("/")[-2:]), urlsplit(source).scheme in {"http", "https"}
+    store = pooch.Pooch(
+        folder,
+        base_url="",
+        registry={name: None if digest.startswith(_GIT_BLOB) else digest},
+        urls={name: source},
+        retry_if_failed=RETRIES if is_remote else 0,
+    )
+    logger = pooch.get_logger()
+    level = logger.level
+    logger.setLevel("WARNING")  # it would print three long paths for every file
+    try:
+        return Path(store.fetch(name, downloader=partial(_transfer, name, digest, is_remote)))
+    except (OSError, ValueError) as error:
+        reason = " ".join((getattr(error, "strerror", None) or str(error)).split()).rstrip(".")
+        message = (
+            f"cannot fetch {source}: {reason}. "
+            "Try again, or set HGZOO_MIRROR to a folder or URL laid out as <owner>/<repo>/<path>"
+        )
+        raise DownloadError(_without_passwords(message)) from None
+    finally:
+        logger.setLevel(level)
+
+
+def git_blob_id(content: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
+
+
+def _transfer(name: str, digest: str, is_remote: bool, source: str, draft: str, _: object) -> None:
+    """A downloader for pooch, which moves ``draft`` into place if its hash is right."""
+    if is_remote:
+        # disable=None draws the bar on a terminal only; pooch sets the total.
+        bar = tqdm(desc=name, total=1, unit="B", unit_scale=True, leave=False, disable=None)
+        with bar, ExitStack() as responses:  # pooch leaves a failed response open
+            hooks = {"response": lambda response, **_: responses.enter_context(response)}
+            download = pooch.HTTPDownloader(bar, chunk_size=2**16, timeout=TIMEOUT, hooks=hooks)
+            download(source, draft, None)
+    else:
+        shutil.copyfile(Path(source).expanduser(), draft)
+    if digest.startswith(_GIT_BLOB):  # pooch hashes the content alone
+        found = _GIT_BLOB + git_blob_id(Path(draft).read_bytes())
+        if found != digest:
+            raise ValueError(f"its hash is {found}, and not {digest}")
+
+
+def announce(name: str) -> None:
+    print(f"Fetching {name} from {_without_passwords(_mirror() or HOST)}", file=sys.stderr)
+
+
+def _mirror() -> str:
+    return os.environ.get("HGZOO_MIRROR", "").strip()
+
+
+def _without_passwords(text: str) -> str:
+    """Messages end up in logs and result files."""
+    return re.sub(r"://[^/\s]*@", "://", text)

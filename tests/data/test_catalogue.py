@@ -1,0 +1,58 @@
+"""The real files, from the folder that HGZOO_MIRROR names when the tests start."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+import hgzoo
+from hgzoo.data import CATALOGUE
+
+MIRROR = os.environ.get("HGZOO_MIRROR", "")
+
+# Nodes, hyperedges, memberships, largest hyperedge, isolated nodes, features and classes;
+# then the training, validation and test nodes of the default and of the first published split.
+EXPECTED = {
+    "cora": ((2708, 1579, 4786, 5, 1274, 1433, 7), (140, 0, 2568), (140, 0, 2568)),
+    "citeseer": ((3312, 1079, 3453, 26, 1854, 3703, 6), (120, 0, 3192), (138, 0, 3174)),
+    "pubmed": ((19717, 7963, 34629, 171, 15877, 500, 3), (60, 0, 19657), (78, 0, 19639)),
+    "ca-cora": ((2708, 1072, 4585, 43, 320, 1433, 7), (140, 0, 2568), (140, 0, 2568)),
+    "ca-dblp": ((41302, 22363, 99561, 202, 0, 1425, 6), (1740, 0, 39562), (1740, 0, 39562)),
+    "20news": ((16242, 100, 65451, 2241, 0, 100, 4), (80, 0, 16162), (80, 0, 16162)),
+    "ntu2012": ((2012, 2012, 10060, 5, 0, 100, 67), (201, 0, 1811), (201, 0, 1811)),
+    "mushroom": ((8124, 298, 40620, 1808, 0, 22, 2), (40, 0, 8084), (40, 0, 8084)),
+    "planetoid-cora": ((2708, 5278, 10556, 2, 0, 1433, 7), *[(140, 500, 1000)] * 2),
+    "planetoid-citeseer": ((3327, 4552, 9104, 2, 48, 3703, 6), *[(120, 500, 1000)] * 2),
+    "planetoid-pubmed": ((19717, 44324, 88648, 2, 0, 500, 3), *[(60, 500, 1000)] * 2),
+    "twitch": ((16812, 2627, 16356, 41, 456, 7, 2), (40, 0, 16772), (5524, 2910, 8378)),
+    "house": ((1290, 341, 11843, 81, 0, 0, 2), (40, 0, 1250), None),
+    "senate": ((282, 315, 5408, 31, 0, 0, 2), (40, 0, 242), None),
+    "congress": ((1718, 84799, 733994, 25, 0, 0, 2), (40, 0, 1678), None),
+    "walmart": ((88860, 69906, 460630, 25, 0, 0, 11), (220, 0, 88640), None),
+}
+
+
+def sizes(split):
+    return tuple(map(len, split.parts().values()))
+
+
+def test_only_modelnet_is_untried():
+    assert set(CATALOGUE) - set(EXPECTED) == {"modelnet40"}
+
+
+@pytest.mark.skipif(
+    not (MIRROR and Path(MIRROR).is_dir()), reason="HGZOO_MIRROR names no folder of upstream files"
+)
+@pytest.mark.usefixtures("home")
+@pytest.mark.parametrize("name", EXPECTED)
+def test_statistics_and_splits(name, monkeypatch):
+    monkeypatch.setenv("HGZOO_MIRROR", MIRROR)
+    data, (statistics, default, published) = hgzoo.load_dataset(name), EXPECTED[name]
+    assert tuple(data.statistics().values()) == statistics
+    assert sizes(data.split()) == default
+    assert data.labels_of(data.split().train).min() == 0
+    if published:
+        assert sizes(data.split("published")) == published
+    else:
+        with pytest.raises(hgzoo.InputError, match=f"{name} has no published splits"):
+            data.split("published")
