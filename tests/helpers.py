@@ -35,6 +35,11 @@ def projection(h, w):
     return (h @ torch.diag(w) @ h.T).fill_diagonal_(1)
 
 
+def mean_over_neighbours(h, w):
+    a = projection(h, w).fill_diagonal_(0)
+    return torch.diag(inverse(a.sum(1))) @ a
+
+
 def symmetric(a):
     scale = torch.diag(a.sum(1) ** -0.5)
     return scale @ a @ scale
@@ -49,6 +54,11 @@ def randomized(module):
 
 def affine(linear, x):
     return x @ linear.weight + (0 if linear.bias is None else linear.bias)
+
+
+def infomax_layer(encoder, operator, x):
+    z = operator @ x @ encoder.first.linear.weight + encoder.first.bias
+    return torch.prelu(z, encoder.activation.slope)
 
 
 def cosines(a, b):

@@ -30,7 +30,7 @@ def test_names_ignore_case_and_separators(name):
     ("name", "params", "message"),
     [
         ("chgn", {}, "did you mean chgnn"),
-        ("transformer-xl", {}, "choose from ast, gat"),
+        ("transformer-xl", {}, "choose from ast, chebnet"),
         ("hgnn", {"epoch": 5}, "hgnn parameter 'epoch'; did you mean epochs"),
         ("mlp", {"self_loops": True}, "unknown mlp parameter"),
         ("hgnn", {"epochs": 0}, "epochs=0: it should be greater than or equal to 1"),

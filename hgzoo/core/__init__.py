@@ -1,7 +1,14 @@
 """The hypergraph and its sparse operators."""
 
+from hgzoo.core.adjacency import (
+    adjacency,
+    neighbour_degrees,
+    neighbour_mean,
+    neighbours,
+    normalized_adjacency,
+)
 from hgzoo.core.hypergraph import Hypergraph, derived
-from hgzoo.core.projection import RoundTrip, member_pairs, normalized_adjacency, power
+from hgzoo.core.projection import RoundTrip, power
 from hgzoo.core.propagation import (
     Attention,
     aggregator,
@@ -21,12 +28,15 @@ __all__ = [
     "Pattern",
     "RoundTrip",
     "SparseMatrix",
+    "adjacency",
     "aggregator",
     "derived",
     "divisor",
     "mean_to_hyperedges",
     "mean_to_nodes",
-    "member_pairs",
+    "neighbour_degrees",
+    "neighbour_mean",
+    "neighbours",
     "normalized_adjacency",
     "power",
     "softmax_to_hyperedges",

@@ -99,11 +99,18 @@ class Hypergraph:
                 )
         if weights is None:
             weights = graph.nodes[HYPEREDGE].data.get("weight")
-        x = None if features is None else inputs.read_features(features)
-        inputs.read_num_nodes(graph.num_nodes(NODE), x)
+        shape = graph.num_nodes(NODE), graph.num_nodes(HYPEREDGE)
+        return cls.from_incidence(_incidence(nodes, owners, shape), features, weights)
 
+    @classmethod
+    def from_incidence(cls, matrix: Any, features: Any = None, weights: Any = None) -> Hypergraph:
+        """From a nodes × hyperedges matrix of zeros and ones, sparse or dense."""
+        entries = inputs.read_incidence(matrix)
+        x = None if features is None else inputs.read_features(features)
+        if entries.shape[0]:
+            inputs.read_num_nodes(entries.shape[0], x)
         hg = cls.__new__(cls)
-        hg._store(nodes, owners, (graph.num_nodes(NODE), graph.num_nodes(HYPEREDGE)), x, weights)
+        hg._store(entries.row, entries.col, entries.shape, x, weights)
         hg._feature_names = inputs.column_names(features)
         return hg
 
@@ -112,10 +119,7 @@ class Hypergraph:
     ) -> None:
         if not shape[0]:
             raise InputError("a hypergraph needs at least one node")
-        # Sorts memberships by hyperedge, then node, and merges repeats.
-        unique = sp.csc_array(
-            (np.ones(len(nodes), dtype=bool), (nodes, owners)), shape=shape
-        ).tocoo()
+        unique = _incidence(nodes, owners, shape).tocoo()
         ends = tuple(torch.from_numpy(end.astype(np.int64)) for end in (unique.row, unique.col))
         self._graph = dgl.heterograph(
             {IN: ends, HAS: ends[::-1]}, num_nodes_dict={NODE: shape[0], HYPEREDGE: shape[1]}
@@ -231,3 +235,8 @@ class Hypergraph:
         )
         hg._feature_names = self._feature_names
         return hg
+
+
+def _incidence(nodes: Any, owners: Any, shape: tuple[int, int]) -> sp.csc_array:
+    """Sorts memberships by hyperedge, then node, and merges repeats."""
+    return sp.csc_array((np.ones(len(nodes), dtype=bool), (nodes, owners)), shape=shape)

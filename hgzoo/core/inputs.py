@@ -56,6 +56,21 @@ def read_memberships(
     return np.array(members, dtype=np.int64), owners, len(groups)
 
 
+def read_incidence(matrix: Any) -> sp.coo_array:
+    """The ones of a matrix that holds nothing but zeros and ones."""
+    matrix = _numeric_matrix(matrix, "the incidence matrix")
+    if matrix.ndim != 2:
+        raise InputError(f"an incidence matrix is nodes × hyperedges, not {matrix.shape}")
+    entries = sp.coo_array(matrix)
+    entries.eliminate_zeros()
+    if len(bad := np.flatnonzero(entries.data != 1)):
+        row, column, value = entries.row[bad[0]], entries.col[bad[0]], entries.data[bad[0]]
+        raise InputError(
+            f"the incidence matrix holds {value} for node {row} in hyperedge {column}, not 0 or 1"
+        )
+    return entries
+
+
 def read_num_nodes(num_nodes: Any, features: Tensor | None) -> int | None:
     if num_nodes is None:
         return None if features is None else len(features)
@@ -69,7 +84,7 @@ def read_num_nodes(num_nodes: Any, features: Tensor | None) -> int | None:
 def read_features(features: Any) -> Tensor:
     """A float32 copy, sparse or dense by its density alone, whatever form it came in."""
     names = column_names(features)
-    matrix = _numeric_matrix(features)
+    matrix = _numeric_matrix(features, "features")
     if matrix.ndim != 2 or 0 in matrix.shape:
         raise InputError(
             f"features need a row per node and at least one column, not the shape {matrix.shape}"
@@ -145,7 +160,7 @@ def _members(index: int, group: Any) -> list[Any]:
     return list(group)
 
 
-def _numeric_matrix(features: Any) -> Any:
+def _numeric_matrix(features: Any, what: str) -> Any:
     if isinstance(features, pd.DataFrame):
         for name, dtype in features.dtypes.items():
             if not pd.api.types.is_numeric_dtype(dtype):
@@ -154,7 +169,7 @@ def _numeric_matrix(features: Any) -> Any:
     elif isinstance(features, Tensor):
         is_dense = features.layout == torch.strided
         features = to_numpy(features) if is_dense else tensor_to_scipy(features)
-    return _floats(features, "features")
+    return _floats(features, what)
 
 
 def _floats(values: Any, what: str) -> Any:

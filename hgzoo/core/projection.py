@@ -5,7 +5,7 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from hgzoo.core.hypergraph import Hypergraph, derived
+from hgzoo.core.hypergraph import Hypergraph
 from hgzoo.core.sparse import SparseMatrix
 
 #: A round trip is multiplied out if that gives at most this many entries per membership.
@@ -51,34 +51,6 @@ class RoundTrip:
         for factor in self._factors:
             x = factor @ x
         return x
-
-
-@derived
-def normalized_adjacency(hg: Hypergraph) -> RoundTrip:
-    """GCN's ``D^-½ (A + I) D^-½``, where ``A[u, v]`` is the weight of the hyperedges shared."""
-    joins = (hg.hyperedge_sizes > 1).float()
-    incidence = hg.incidence()
-    own = torch.from_numpy(incidence @ (hg.weights * joins).numpy())
-    others = torch.from_numpy(incidence @ (hg.weights * (hg.hyperedge_sizes - 1)).numpy())
-    scale = (others + 1).rsqrt()
-    return RoundTrip(hg, before=scale, hyperedge=joins, after=scale, loop=1 - own)
-
-
-def member_pairs(hg: Hypergraph, partners: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """``(u, v, e)``: each member u of hyperedge e with ``partners[e]`` other members v of it.
-
-    ``partners[e] = |e| − 1`` lists every ordered pair. Fewer are a fixed, uniform sample: the
-    members stand in a shuffled ring, and each takes those that follow it.
-    """
-    members = hg.members
-    noise = np.random.default_rng(0).random(members.nnz)
-    ring = members.columns[np.lexsort((noise, members.rows.numpy()))]
-    counts = members.at_rows(partners)
-    seat = torch.repeat_interleave(counts)
-    step = torch.arange(len(seat)) - (counts.cumsum(0) - counts)[seat] + 1
-    owner = members.rows[seat]
-    start, size = members.offsets[owner], members.offsets.diff()[owner]
-    return ring[seat], ring[start + (seat - start + step) % size], owner
 
 
 def _diagonal(values: Tensor) -> sp.csr_array:

@@ -40,6 +40,10 @@ class GradientEstimator(Estimator):
         """The weight decay of a parameter, by its name under ``encoder.`` or ``objective.``."""
         return self.weight_decay
 
+    def lr_at(self, epoch: int) -> float:
+        """The learning rate of a step, counted from 0."""
+        return self.lr
+
     def descend(
         self,
         encoder: nn.Module,
@@ -50,8 +54,8 @@ class GradientEstimator(Estimator):
     ) -> None:
         module = nn.ModuleDict({"encoder": encoder, "objective": objective})
         decays = {p: self.decay_of(name) for name, p in module.named_parameters()}
-        optimizer = Adam(decays, self.lr, self.decoupled_decay)
-        train(module, loss, optimizer, self.epochs, validate, on_epoch)
+        optimizer = Adam(decays, self.decoupled_decay)
+        train(module, loss, optimizer, self.lr_at, self.epochs, validate, on_epoch)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -73,6 +77,10 @@ class SupervisedEstimator(GradientEstimator):
         return Stack(
             layer, widths, dropout=self.dropout, input_dropout=self.input_dropout, **options
         )
+
+    def in_first_layer(self, parameter: str) -> bool:
+        """Whether a parameter, named as for ``decay_of``, is in the first layer of a stack."""
+        return self.num_layers == 1 or parameter.startswith("encoder.hidden.0.")
 
     def build_network(self, num_features: int, num_classes: int) -> Network:
         return Network(num_features, self.build_encoder(num_features, num_classes), nn.Identity())
@@ -128,7 +136,7 @@ class SelfSupervisedEstimator(GradientEstimator):
     probe_penalty: Positive = 1.0  #: L2 penalty of the logistic probe.
 
     @abstractmethod
-    def build_objective(self, dim: int) -> nn.Module:
+    def build_objective(self, in_dim: int, dim: int) -> nn.Module:
         """A module ``(encoder, hg, x) -> loss`` for embeddings of width ``dim``; not kept."""
 
     def build_network(self, num_features: int, num_classes: int) -> Network:
@@ -143,7 +151,7 @@ class SelfSupervisedEstimator(GradientEstimator):
         task: Classification,
         on_epoch: OnEpoch | None,
     ) -> None:
-        encoder, objective = network.encoder, self.build_objective(self.hidden_dim)
+        encoder, objective = network.encoder, self.build_objective(x.shape[1], self.hidden_dim)
         self.descend(encoder, objective, lambda: objective(encoder, hg, x), None, on_epoch)
         with torch.no_grad():
             embeddings = encoder(hg, x)

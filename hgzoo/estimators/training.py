@@ -11,6 +11,7 @@ from torch.optim.adam import adam
 from torch.optim.adamw import adamw
 
 from hgzoo.errors import DivergedError
+from hgzoo.estimators.memory import reusing_memory
 
 
 @dataclass(frozen=True)
@@ -45,15 +46,15 @@ class Adam:
     ``torch.optim.Adam`` runs the same kernel, but first spends seconds importing torch's compiler.
     """
 
-    def __init__(self, decays: Mapping[nn.Parameter, float], lr: float, decoupled: bool) -> None:
-        self._update, self._lr = adamw if decoupled else adam, lr
+    def __init__(self, decays: Mapping[nn.Parameter, float], decoupled: bool) -> None:
+        self._update = adamw if decoupled else adam
         self._groups: dict[float, list[tuple[Tensor, Tensor, Tensor, Tensor]]] = {}
         for p, decay in decays.items():
             state = (p, torch.zeros_like(p), torch.zeros_like(p), p.new_zeros(()))
             self._groups.setdefault(decay, []).append(state)
 
     @torch.no_grad()
-    def step(self) -> None:
+    def step(self, lr: float) -> None:
         """Updates the parameters that have a gradient, and clears it."""
         for decay, group in self._groups.items():
             if not (active := [state for state in group if state[0].grad is not None]):
@@ -61,7 +62,7 @@ class Adam:
             params, means, squares, steps = map(list, zip(*active, strict=True))
             self._update(
                 *(params, [p.grad for p in params], means, squares, [], steps),
-                lr=self._lr,
+                lr=lr,
                 weight_decay=decay,
                 beta1=0.9,
                 beta2=0.999,
@@ -75,10 +76,12 @@ class Adam:
 
 
 @torch.enable_grad()
+@reusing_memory()
 def train(
     network: nn.Module,
     loss: Callable[[], Tensor],
     optimizer: Adam,
+    lr_at: Callable[[int], float],
     epochs: int,
     validate: Callable[[], tuple[float, float]] | None,
     on_epoch: OnEpoch | None,
@@ -93,7 +96,7 @@ def train(
                 f"the loss is {value.item()} at epoch {number}; lower lr or scale the features"
             )
         value.backward()
-        optimizer.step()
+        optimizer.step(lr_at(number - 1))
 
         score = None
         if validate is not None:

@@ -22,5 +22,4 @@ class GCN(SupervisedEstimator):
         return self.stack(partial(Convolution, bias=False), in_dim, out_dim)
 
     def decay_of(self, parameter: str) -> float:
-        is_first = self.num_layers == 1 or parameter.startswith("encoder.hidden.0.")
-        return self.weight_decay if is_first else 0.0
+        return self.weight_decay if self.in_first_layer(parameter) else 0.0

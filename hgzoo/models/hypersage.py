@@ -7,9 +7,12 @@ import torch
 from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph, RoundTrip, SparseMatrix, derived, power
+from hgzoo.errors import InputError
 from hgzoo.estimators import NonNegative, Positive, SupervisedEstimator
 from hgzoo.nn import Linear, sum_to_hyperedges, sum_to_nodes
 from hgzoo.registry import Paper, register
+
+MAX_DENSE_VALUES = 30_000_000
 
 
 @derived
@@ -33,6 +36,16 @@ def _signed_power(x: Tensor, p: float) -> Tensor:
     return x * x.abs().clamp(min=1e-14) ** (p - 1)  # the floor keeps the slope at 0 finite
 
 
+def _densified(hg: Hypergraph, x: SparseMatrix) -> Tensor:
+    """A power mean comes before the linear map, and has a value per membership and column."""
+    if (values := max(hg.num_memberships, hg.num_nodes) * x.shape[1]) > MAX_DENSE_VALUES:
+        raise InputError(
+            f"hypersage with p other than 1 would turn these sparse features into {values:,} "
+            f"values, and the limit is {MAX_DENSE_VALUES:,}; use p=1"
+        )
+    return x.to_dense()
+
+
 class HyperSAGEConv(nn.Module):
     """``(y_v / n_v) Θ + b``, where y aggregates x, and the constant n_v sums that of |x|."""
 
@@ -48,7 +61,7 @@ class HyperSAGEConv(nn.Module):
             with torch.no_grad():
                 norm = self_plus_means(hg) @ (x.abs() @ y.new_ones(x.shape[1], 1))
         else:
-            x = x.to_dense() if isinstance(x, SparseMatrix) else x
+            x = _densified(hg, x) if isinstance(x, SparseMatrix) else x
             y = self.linear(self_plus_power_means(hg, x, self.p))
             norm = self_plus_power_means(hg, x.detach().abs(), self.p).sum(1, keepdim=True)
         return y / norm.clamp(min=1e-7) + self.bias

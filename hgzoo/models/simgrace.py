@@ -56,5 +56,5 @@ class SimGRACE(SelfSupervisedEstimator):
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
         return Stack(Convolution, self.widths(in_dim, out_dim))
 
-    def build_objective(self, dim: int) -> nn.Module:
+    def build_objective(self, in_dim: int, dim: int) -> nn.Module:
         return TwinContrast(dim, eta=self.eta, tau=self.tau, sample_size=self.sample_size)

@@ -126,5 +126,5 @@ class TriCL(SelfSupervisedEstimator):
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
         return TriCLEncoder(self.widths(in_dim, out_dim))
 
-    def build_objective(self, dim: int) -> nn.Module:
+    def build_objective(self, in_dim: int, dim: int) -> nn.Module:
         return TriDirectionalContrast(dim, self)

@@ -8,7 +8,14 @@ from hgzoo.core import (
     sum_to_hyperedges,
     sum_to_nodes,
 )
-from hgzoo.nn.attention import HeadScores, check_heads, drop_attention, leaky_relu
+from hgzoo.nn.attention import (
+    GATConv,
+    HeadScores,
+    check_heads,
+    drop_attention,
+    leaky_relu,
+    neighbour_attention,
+)
 from hgzoo.nn.contrast import (
     MembershipContrast,
     info_nce,
@@ -17,20 +24,25 @@ from hgzoo.nn.contrast import (
     sample_rows,
     unit_rows,
 )
-from hgzoo.nn.convolutions import Convolution, random_walk
+from hgzoo.nn.convolutions import Convolution, chebyshev_sum, random_walk
+from hgzoo.nn.infomax import Discriminator, InfomaxEncoder, summarize
 from hgzoo.nn.layers import Encoder, Linear, PReLU, Stack, dropout, projection_head
 from hgzoo.nn.scaling import FeatureScaler, Normalization
 
 __all__ = [
     "Convolution",
+    "Discriminator",
     "Encoder",
     "FeatureScaler",
+    "GATConv",
     "HeadScores",
+    "InfomaxEncoder",
     "Linear",
     "MembershipContrast",
     "Normalization",
     "PReLU",
     "Stack",
+    "chebyshev_sum",
     "check_heads",
     "drop_attention",
     "dropout",
@@ -40,6 +52,7 @@ __all__ = [
     "mean_to_hyperedges",
     "mean_to_nodes",
     "negative_terms",
+    "neighbour_attention",
     "projection_head",
     "random_walk",
     "sample_rows",
@@ -47,5 +60,6 @@ __all__ = [
     "softmax_to_nodes",
     "sum_to_hyperedges",
     "sum_to_nodes",
+    "summarize",
     "unit_rows",
 ]

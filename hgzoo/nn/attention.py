@@ -4,9 +4,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hgzoo.core import Attention
+from hgzoo.core import Attention, Features, Hypergraph, neighbours
 from hgzoo.errors import InputError
-from hgzoo.nn.layers import dropout, glorot, project
+from hgzoo.nn.layers import Linear, dropout, glorot, project
 
 
 class HeadScores(nn.Module):
@@ -36,3 +36,36 @@ def leaky_relu(scores: Tensor) -> Tensor:
 
 def drop_attention(attention: Attention, p: float, training: bool) -> Attention:
     return attention.with_coefficients(dropout(attention.coefficients, p, training))
+
+
+def neighbour_attention(
+    hg: Hypergraph, target: Tensor, source: Tensor, max_pairs: int
+) -> Attention:
+    """``α_vu ∝ (A + I)_vu · exp(LeakyReLU(target_v + source_u))``, with a column per head."""
+    adjacency = neighbours(hg, max_pairs)
+    pairs = adjacency.pattern
+    return Attention.over(adjacency, leaky_relu(pairs.at_rows(target) + pairs.at_columns(source)))
+
+
+class GATConv(nn.Module):
+    """Per head ``y_v = Σ_u α_vu z_u + b``, where ``z = x Θ`` has the scores ``a₁·z`` and ``a₂·z``.
+
+    ``p`` is the dropout on α, and ``value_p`` that on the z that it averages.
+    """
+
+    def __init__(
+        self, in_dim: int, out_dim: int, *, heads: int, p: float, max_pairs: int, value_p: float = 0
+    ) -> None:
+        super().__init__()
+        self.p, self.value_p, self.max_pairs = p, value_p, max_pairs
+        self.linear = Linear(in_dim, out_dim, bias=False)
+        self.target, self.source = HeadScores(out_dim, heads), HeadScores(out_dim, heads)
+        self.bias = nn.Parameter(torch.zeros(out_dim))
+
+    def forward(self, hg: Hypergraph, x: Features) -> Tensor:
+        return self.propagate(hg, self.linear(x))
+
+    def propagate(self, hg: Hypergraph, z: Tensor) -> Tensor:
+        attention = neighbour_attention(hg, self.target(z), self.source(z), self.max_pairs)
+        attention = drop_attention(attention, self.p, self.training)
+        return attention @ dropout(z, self.value_p, self.training) + self.bias

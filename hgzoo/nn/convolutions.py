@@ -1,12 +1,22 @@
 """Layers that several models are built from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Protocol
 
 import torch
 from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph, RoundTrip, derived, normalized_adjacency, power
 from hgzoo.nn.layers import Linear
+
+
+class Operator(Protocol):
+    """A fixed linear map from nodes to nodes."""
+
+    def __matmul__(self, x: Tensor, /) -> Tensor: ...
+
+
+OperatorOf = Callable[[Hypergraph], Operator]
 
 
 class Convolution(nn.Module):
@@ -17,7 +27,7 @@ class Convolution(nn.Module):
         in_dim: int,
         out_dim: int,
         *,
-        operator: Callable[[Hypergraph], RoundTrip] = normalized_adjacency,
+        operator: OperatorOf = normalized_adjacency,
         bias: bool = True,
     ) -> None:
         super().__init__()
@@ -31,6 +41,19 @@ class Convolution(nn.Module):
     def propagate(self, hg: Hypergraph, z: Tensor) -> Tensor:
         y = self.operator(hg) @ z
         return y if self.bias is None else y + self.bias
+
+
+def chebyshev_sum(
+    operator: Operator, terms: Sequence[Tensor], weights: Sequence[float] | None = None
+) -> Tensor:
+    """``Σ_k weights[k] · T_k(operator) terms[k]`` by Clenshaw's rule; the T_k would fill in."""
+    weights = weights or [1.0] * len(terms)
+    # b_k = w_k t_k + 2 P b_(k+1) − b_(k+2), where the last step has P for 2 P.
+    current, previous = weights[-1] * terms[-1], None
+    for k in reversed(range(len(terms) - 1)):
+        step = (operator @ current).mul_(2 if k else 1).add_(terms[k], alpha=weights[k])
+        current, previous = step if previous is None else step.sub_(previous), current
+    return current
 
 
 @derived

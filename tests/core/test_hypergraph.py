@@ -174,3 +174,12 @@ def test_graphbolt_is_replaced_only_without_a_library_for_this_torch(tmp_path):
     assert graphbolt_is_broken(tmp_path)
     (tmp_path / "graphbolt" / f"libgraphbolt_pytorch_{torch.__version__.split('+')[0]}.so").touch()
     assert not graphbolt_is_broken(tmp_path)
+
+
+def test_from_incidence_takes_zeros_and_ones_only():
+    matrix = np.array([[1, 0, 0], [1, 1, 0], [0, 0, 0]])
+    for form in (matrix, sp.csr_array(matrix), torch.tensor(matrix).bool()):
+        hg = Hypergraph.from_incidence(form, weights=[1, 2, 3])
+        assert (hg.hyperedges(), hg.node_degrees.tolist()) == ([[0, 1], [1], []], [1, 3, 0])
+    with pytest.raises(InputError, match=r"0\.5 for node 0 in hyperedge 0"):
+        Hypergraph.from_incidence(matrix / 2)

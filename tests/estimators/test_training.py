@@ -14,13 +14,13 @@ from tests.helpers import close, planted
 def test_adam_follows_torchs(reference):
     ours = torch.nn.Linear(3, 2)
     theirs, x = copy.deepcopy(ours), torch.randn(5, 3)
-    fast = Adam({ours.weight: 0.3, ours.bias: 0.0}, 0.1, reference is torch.optim.AdamW)
+    fast = Adam({ours.weight: 0.3, ours.bias: 0.0}, reference is torch.optim.AdamW)
     groups = [{"params": [theirs.weight], "weight_decay": 0.3}, {"params": [theirs.bias]}]
     slow = reference(groups, lr=0.1, weight_decay=0)
     for _ in range(5):
         slow.zero_grad()
         (ours(x).square().sum() + theirs(x).square().sum()).backward()
-        fast.step()
+        fast.step(0.1)
         slow.step()
     close(ours(x), theirs(x))
 

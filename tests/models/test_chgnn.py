@@ -44,6 +44,19 @@ def test_small_and_large_hyperedges_together_match_the_definitions(seed, monkeyp
     )
 
 
+def test_past_the_budget_estimates_agree_with_the_exact_values(monkeypatch):
+    rng = np.random.default_rng(0)
+    edges = [rng.choice(300, size, replace=False) for size in [1, 10, 20, 40, 80] * 6]
+    weights = rng.uniform(0.5, 1.5, len(edges))
+    whole, sampled = (Hypergraph(edges, 301, weights=weights) for _ in range(2))
+    exact = homogeneity(whole), overlappness(whole)
+    monkeypatch.setattr(structure, "_BUDGET", 500)
+    monkeypatch.setattr(structure, "_BUDGET_PER_MEMBERSHIP", 0)
+    assert 0 < (homogeneity(sampled) - exact[0]).abs().mean() < 0.01
+    assert 0 < (overlappness(sampled) - exact[1]).abs().mean() < 0.07 * exact[1].mean()
+    assert overlappness(sampled)[300] == 0
+
+
 def test_a_hub_in_30_000_hyperedges_stays_linear():
     star = Hypergraph([[0, v] for v in range(1, 30_001)])
     close(homogeneity(star), torch.ones(30_000).sigmoid())

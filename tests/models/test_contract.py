@@ -19,6 +19,7 @@ VARIANTS = {
         {"augmentation": "random", "classifier": "mlp", "mean_aggregation": False},
         {"augmentation": "none", "homogeneity_weights": False, "lambda_h": 0, "lambda_ne": 0},
     ],
+    "graphcl": [{"augmentation": kind, "ratio": 0.3} for kind in ("mask", "edge", "subgraph")],
     "hyperconv": [{"attention": True}],
     "hypergcn": [{"fast": True}, {"mediators": False}],
     "hnhn": [{"num_layers": 2}],
@@ -50,11 +51,11 @@ def gradients(monkeypatch):
     """The gradient of every trained parameter, at every step."""
     seen, step = {}, training.Adam.step
 
-    def recording(self):
+    def recording(self, lr):
         for group in self._groups.values():
             for parameter, *_ in group:
                 seen.setdefault(parameter, []).append(parameter.grad)
-        step(self)
+        step(self, lr)
 
     monkeypatch.setattr(training.Adam, "step", recording)
     return seen
@@ -289,7 +290,9 @@ def test_every_constructor_parameter_changes_something(name):
     def matters(key, variant, data):
         base = model_class(name)(epochs=5, hidden_dim=16, **gates, **variant).get_params()
         value = base[key]
-        if key in OTHER_VALUES:
+        if (name, key) == ("graphcl", "augmentation"):
+            other = "mask"
+        elif key in OTHER_VALUES:
             other = OTHER_VALUES[key]
         elif isinstance(value, bool):
             other = not value

@@ -2,8 +2,8 @@ import torch
 import torch.nn.functional as F
 
 from hgzoo import Hypergraph
-from hgzoo.models.gat import GATConv, neighbours
-from tests.helpers import close, example, incidence, projection, randomized
+from hgzoo.nn import GATConv
+from tests.helpers import close, example, projection, randomized
 
 
 def test_each_head_equals_dense_attention():
@@ -16,12 +16,11 @@ def test_each_head_equals_dense_attention():
     close(conv(hg, x), torch.cat(heads, 1) + conv.bias)
 
 
-def test_sampling_keeps_row_sums_and_small_hyperedges():
-    edges = [list(range(40)), [39, 40, 41]]
-    exact = projection(incidence(edges, 42), torch.ones(2))
-    close(neighbours(Hypergraph(edges), 40 * 39 + 6).to_dense(), exact)
-    sampled = neighbours(Hypergraph(edges), 250).to_dense()
-    close(sampled.sum(1), exact.sum(1))
-    close(sampled[40:], exact[40:])
-    assert (sampled[0] > 0).sum() == 1 + 250 // 43
-    assert not sampled[exact == 0].any()
+def test_sampled_neighbours_approach_the_exact_output():
+    hg = Hypergraph([range(200), range(150, 300)], features=torch.randn(300, 4))
+    conv = GATConv(4, 6, heads=2, p=0, max_pairs=1)
+    outputs = []
+    for conv.max_pairs in (1, 10_000, 60_000, 200 * 199 + 150 * 149, 10**9):
+        outputs.append(conv(hg, hg.features))
+    errors = [(y - outputs[-1]).abs().mean() for y in outputs]
+    assert errors[0] > 2 * errors[1] > 4 * errors[2] > errors[3] == 0

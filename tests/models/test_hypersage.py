@@ -1,7 +1,8 @@
 import pytest
+import scipy.sparse as sp
 import torch
 
-from hgzoo import Hypergraph
+from hgzoo import Hypergraph, InputError
 from hgzoo.models.hypersage import HyperSAGEConv, self_plus_power_means
 from tests.helpers import EDGES, WEIGHTS, close, example, randomized
 
@@ -21,3 +22,9 @@ def test_the_layer_equals_a_loop_over_memberships(p):
 def test_negative_features_keep_their_sign():
     y = self_plus_power_means(Hypergraph([[0, 1, 2]]), torch.tensor([[0.0], [-1], [-7]]), 2)
     close(y[0], [-5])
+
+
+def test_a_power_mean_refuses_sparse_features_that_would_not_fit():
+    hg = Hypergraph([range(10_000)], features=sp.eye_array(10_000))
+    with pytest.raises(InputError, match="100,000,000 values"):
+        HyperSAGEConv(10_000, 1, p=2)(hg, hg.inputs)

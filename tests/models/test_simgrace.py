@@ -24,7 +24,7 @@ def test_noise_scales_with_each_tensor_and_leaves_the_weights_alone():
 def test_the_twin_is_a_constant():
     hg, _, _, x = example()
     model = SimGRACE(eta=0, hidden_dim=5)
-    encoder, loss = randomized(model.build_encoder(4, 5)), randomized(model.build_objective(5))
+    encoder, loss = randomized(model.build_encoder(4, 5)), randomized(model.build_objective(4, 5))
     z = loss.head(encoder(hg, x))
     values = loss(encoder, hg, x), twin_loss(z.detach(), z, model.tau)
     close(*(torch.autograd.grad(value, encoder.last.bias)[0] for value in values))

@@ -79,7 +79,7 @@ def test_the_loss_contrasts_the_gcn_view_with_the_tensor_view():
     )
     close(views(hg, x), anchor)
     expected = info_nce(anchor, views.tensor.last(hg, x), 0.6, same_view=True)
-    close(model.build_objective(5)(views, hg, x), expected)
+    close(model.build_objective(4, 5)(views, hg, x), expected)
 
 
 def test_only_a_plain_graph_is_lifted_to_its_maximal_cliques():

@@ -43,7 +43,7 @@ def test_the_loss_weighs_its_three_directions(monkeypatch):
         omega_group=2,
         omega_membership=5,
     )
-    loss = randomized(model.build_objective(5))
+    loss = randomized(model.build_objective(4, 5))
     z1, z2, y1, y2 = torch.randn(4, 7, 3)
     alive1, alive2 = [0, 1, 2, 6], [0, 1, 4, 6]
     views = iter(

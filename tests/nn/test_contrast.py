@@ -51,6 +51,22 @@ def test_sampling_starts_above_the_limit():
     assert not torch.equal(sample_rows(100, 10), sample_rows(100, 10))
 
 
+def test_a_sample_gives_the_exact_loss_less_a_constant_and_its_gradient():
+    x, weight = torch.randn(2, 400, 8), torch.randn(8, 8, requires_grad=True)
+
+    def loss_and_gradient(limit):
+        rows = sample_rows(400, limit)
+        loss = info_nce(x[0, rows] @ weight, (x[0] + x[1])[rows] @ weight, 0.5)
+        return loss.detach() - math.log(limit), torch.autograd.grad(loss, weight)[0].flatten()
+
+    loss, gradient = loss_and_gradient(400)
+    losses, gradients = map(
+        torch.stack, zip(*(loss_and_gradient(100) for _ in range(50)), strict=True)
+    )
+    close(losses.mean(), loss, 0.02)
+    assert F.cosine_similarity(gradients.mean(0), gradient, dim=0) > 0.98
+
+
 @pytest.mark.parametrize("negatives", [1, 3])
 def test_membership_contrast_shuffles_each_side_among_what_is_present(negatives, monkeypatch):
     monkeypatch.setattr(torch, "randperm", lambda n: torch.arange(n).roll(-1))

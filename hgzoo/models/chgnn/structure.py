@@ -1,7 +1,8 @@
 """Eq. 1 to 3: homogeneity, overlappness and masking, which depend on the hypergraph alone.
 
-Both measures are defined on pairs of members. Pairs are listed for small hyperedges only; large
-ones go through products of the incidence matrix, a block of rows at a time.
+Each measure is read off the rows of a product of the incidence matrix with itself, which can be
+quadratic. Rows are worked out exactly, cheapest first, within a linear budget. The rest, if any,
+are estimated.
 """
 
 from collections.abc import Iterator
@@ -12,52 +13,43 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from hgzoo.core import Hypergraph, derived, member_pairs
+from hgzoo.core import Hypergraph, derived
 from hgzoo.nn import sum_to_nodes
 
-_SMALL = 16  # members
-_BLOCK = 4_000_000  # entries of a product held at once
+Rows = NDArray[np.int64]
+
+_BUDGET, _BUDGET_PER_MEMBERSHIP = 300_000_000, 32  # multiplications
+_BLOCK = 4_000_000  # of them, at a time
+_PAIR_DRAWS = 16  # per membership
+_RANK_DRAWS = 128  # per node
 
 
 @derived
 def homogeneity(hg: Hypergraph) -> Tensor:
     """Eq. 1: the sigmoid of how many hyperedges hold a pair of e's members, on average."""
     size, weight = hg.hyperedge_sizes.double().numpy(), hg.weights.double().numpy()
-    is_small, incidence = size <= _SMALL, hg.incidence().astype(np.float64)
-
-    pair, owner = _small_pairs(hg)
-    _, pair = np.unique(pair, return_inverse=True)
-    total = np.zeros(hg.num_hyperedges)
-    np.add.at(total, owner, np.bincount(pair, weight[owner])[pair])
-
-    # Hyperedges e and f share |e∩f| (|e∩f| − 1) ordered pairs.
-    large = np.flatnonzero(~is_small)
-    for rows, shared in _product_blocks(incidence[:, large].T.tocsr(), incidence):
-        shared.data *= shared.data - 1
-        total += shared.T @ weight[large[rows]]
-        total[large[rows]] += shared @ (weight * is_small)
-
-    mean = torch.from_numpy(total / np.maximum(size * (size - 1), 1)).float()
-    return torch.where(hg.hyperedge_sizes > 1, mean.sigmoid(), 1)
+    incidence, mean = hg.incidence().astype(np.float64), np.zeros(hg.num_hyperedges)
+    members = incidence.T.tocsr()
+    is_left = size > 1
+    for rows, shared in _affordable_rows(members, incidence):
+        shared.data *= shared.data - 1  # e and f share |e∩f| (|e∩f| − 1) ordered pairs
+        mean[rows] = shared @ weight / np.maximum(size[rows] * (size[rows] - 1), 1)
+        is_left[rows] = False
+    if len(left := np.flatnonzero(is_left)):
+        mean[left] = _sampled_pair_counts(members, incidence, weight, left)
+    return torch.where(hg.hyperedge_sizes > 1, torch.from_numpy(mean).float().sigmoid(), 1)
 
 
 @derived
 def overlappness(hg: Hypergraph) -> Tensor:
     """Eq. 2: the sizes of v's hyperedges added up, over the size of their union; 0 if isolated."""
-    large = hg.incidence()[:, np.flatnonzero(hg.hyperedge_sizes.numpy() > _SMALL)]
-
-    # Nodes in the same large hyperedges share one count; a random 64-bit sum tells them apart.
-    tags = np.random.default_rng(0).bit_generator.random_raw(large.shape[1])
-    keys = large.astype(np.uint64) @ tags
-    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
-    reached = np.zeros(len(first))
-    for rows, block in _product_blocks(large[first], large.T.tocsr()):
-        reached[rows] = np.diff(block.indptr)
-
-    v, u = np.divmod(np.unique(_small_pairs(hg)[0]), hg.num_nodes)
-    is_new = large[v].multiply(large[u]).sum(1) == 0
-    union = np.maximum(reached[group], 1) + np.bincount(v[is_new], minlength=hg.num_nodes)
-    return sum_to_nodes(hg, hg.hyperedge_sizes) / torch.from_numpy(union).float()
+    incidence = hg.incidence()
+    members, union = incidence.T.tocsr(), np.full(hg.num_nodes, np.nan)
+    for rows, reached in _affordable_rows(incidence, members):
+        union[rows] = np.diff(reached.indptr)
+    if len(left := np.flatnonzero(np.isnan(union))):
+        union[left] = _sketched_unions(incidence[left], members)
+    return sum_to_nodes(hg, hg.hyperedge_sizes) / torch.from_numpy(union).float().clamp(min=1)
 
 
 @derived
@@ -76,18 +68,45 @@ def masking_probability(hg: Hypergraph, p_node: float, p_tau: float) -> Tensor:
     return probability.clamp(max=p_tau)
 
 
-def _small_pairs(hg: Hypergraph) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """A code ``v · nodes + u`` for every ordered pair in a small hyperedge, and that hyperedge."""
-    size = hg.members.offsets.diff()
-    v, u, owner = member_pairs(hg, torch.where(size <= _SMALL, size - 1, 0))
-    return (v * hg.num_nodes + u).numpy(), owner.numpy()
-
-
-def _product_blocks(
+def _affordable_rows(
     left: sp.csr_array, right: sp.csr_array
-) -> Iterator[tuple[slice, sp.csr_array]]:
-    """``left @ right`` for matrices of ones, in blocks of rows."""
-    entries = np.minimum(left @ np.diff(right.indptr).astype(np.float64), right.shape[1])
-    starts = np.flatnonzero(np.diff(entries.cumsum() // _BLOCK, prepend=-1))
-    for rows in map(slice, starts, [*starts[1:], left.shape[0]]):
+) -> Iterator[tuple[Rows, sp.csr_array]]:
+    """Blocks of the cheapest rows of ``left @ right``, for matrices of ones."""
+    cost = left @ np.diff(right.indptr).astype(np.float64)
+    order = cost.argsort(kind="stable")
+    spent = cost[order].cumsum()
+    spent = spent[spent <= _BUDGET + _BUDGET_PER_MEMBERSHIP * left.nnz]
+    for rows in np.split(order[: len(spent)], np.flatnonzero(np.diff(spent // _BLOCK)) + 1):
         yield rows, left[rows] @ right
+
+
+def _sampled_pair_counts(
+    members: sp.csr_array, incidence: sp.csr_array, weight: NDArray[np.float64], rows: Rows
+) -> NDArray[np.float64]:
+    """Draws members u ≠ v of e and a hyperedge f of u. If f holds v, it counts deg(u) times."""
+    rng, chosen = np.random.default_rng(0), members[rows]
+    size, degree = np.diff(chosen.indptr), np.diff(incidence.indptr)
+    owner = np.repeat(np.arange(len(rows)), size)
+    u, start, total = chosen.indices, chosen.indptr[owner], np.zeros(len(rows))
+    place = np.arange(len(u)) - start
+    for _ in range(_PAIR_DRAWS):
+        v = u[start + (place + rng.integers(1, size[owner])) % size[owner]]
+        f = incidence.indices[incidence.indptr[u] + rng.integers(degree[u])]
+        hits = members[f, v] * (f != rows[owner])  # e itself holds every pair
+        total += np.bincount(owner, hits * degree[u] * weight[f], len(rows))
+    return weight[rows] + total / (_PAIR_DRAWS * size)
+
+
+def _sketched_unions(egonets: sp.csr_array, members: sp.csr_array) -> NDArray[np.float64]:
+    """The least of m exponential ranks has the mean 1/m, and a union's is that of its parts."""
+    rng, used = np.random.default_rng(0), np.unique(egonets.indices)
+    egonets, members = egonets[:, used], members[used]
+
+    def least(sets: sp.csr_array, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.minimum.reduceat(values[sets.indices], sets.indptr[:-1])
+
+    ranks = (rng.exponential(size=members.shape[1]) for _ in range(_RANK_DRAWS))
+    total = sum(least(egonets, least(members, rank)) for rank in ranks)
+    sizes = np.diff(members.indptr).astype(np.float64)
+    # Between the largest part, and parts that share the node alone.
+    return np.clip((_RANK_DRAWS - 1) / total, -least(egonets, -sizes), egonets @ (sizes - 1) + 1)

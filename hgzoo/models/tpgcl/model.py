@@ -105,5 +105,5 @@ class TPGCL(SelfSupervisedEstimator):
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
         return TwoViews(in_dim, out_dim, self)
 
-    def build_objective(self, dim: int) -> nn.Module:
+    def build_objective(self, in_dim: int, dim: int) -> nn.Module:
         return ViewContrast(dim, self)

@@ -1,0 +1,82 @@
+"""The 2-projection, on which graph models run: ``A[u, v]`` is the weight of the hyperedges shared.
+
+A has an empty diagonal. It is formed only where it is sparse.
+"""
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from torch import Tensor
+
+from hgzoo.core.hypergraph import Hypergraph, derived
+from hgzoo.core.projection import RoundTrip, power
+from hgzoo.core.propagation import sum_to_nodes
+from hgzoo.core.sparse import SparseMatrix
+
+_MIN_PARTNERS = 4
+
+
+def neighbour_degrees(hg: Hypergraph) -> Tensor:
+    """The row sums of A."""
+    return sum_to_nodes(hg, hg.hyperedge_sizes - 1)
+
+
+def adjacency(
+    hg: Hypergraph,
+    *,
+    before: Tensor | None = None,
+    after: Tensor | None = None,
+    loop: Tensor | float = 0.0,
+) -> RoundTrip:
+    """``diag(after) (A + diag(loop)) diag(before)``."""
+    joins = (hg.hyperedge_sizes > 1).float()
+    own = sum_to_nodes(hg, joins)  # the diagonal of H W Hᵀ
+    return RoundTrip(hg, before=before, hyperedge=joins, after=after, loop=loop - own)
+
+
+@derived
+def normalized_adjacency(hg: Hypergraph) -> RoundTrip:
+    """GCN's ``Â = D^-½ (A + I) D^-½``."""
+    scale = (neighbour_degrees(hg) + 1).rsqrt()
+    return adjacency(hg, before=scale, after=scale, loop=1)
+
+
+@derived
+def neighbour_mean(hg: Hypergraph) -> RoundTrip:
+    """``D⁻¹ A``; the mean over no neighbours is zero."""
+    return adjacency(hg, after=power(neighbour_degrees(hg), -1))
+
+
+@derived
+def neighbours(hg: Hypergraph, max_pairs: int) -> SparseMatrix:
+    """``A + I``, entry by entry, for models that need a value per pair.
+
+    Past ``max_pairs``, each member gets a fixed sample of its hyperedge, weighted so that the row
+    sums stay exact.
+    """
+    others = (hg.members.offsets.diff() - 1).clamp(min=0)
+    partners = others
+    if (others * (others + 1)).sum() > max_pairs:
+        partners = others.clamp(max=max(max_pairs // hg.num_memberships, _MIN_PARTNERS))
+    v, u, hyperedge = member_pairs(hg, partners)
+    weight = (hg.weights * others / partners)[hyperedge]
+    shape = (hg.num_nodes, hg.num_nodes)
+    pairs = sp.csr_array((weight.numpy(), (v.numpy(), u.numpy())), shape=shape)
+    return SparseMatrix.from_scipy(pairs + sp.eye_array(hg.num_nodes))
+
+
+def member_pairs(hg: Hypergraph, partners: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """``(u, v, e)``: each member u of hyperedge e with ``partners[e]`` other members v of it.
+
+    ``partners[e] = |e| − 1`` lists every ordered pair. Fewer are a fixed, uniform sample: the
+    members stand in a shuffled ring, and each takes those that follow it.
+    """
+    members = hg.members
+    noise = np.random.default_rng(0).random(members.nnz)
+    ring = members.columns[np.lexsort((noise, members.rows.numpy()))]
+    counts = members.at_rows(partners)
+    seat = torch.repeat_interleave(counts)
+    step = torch.arange(len(seat)) - (counts.cumsum(0) - counts)[seat] + 1
+    owner = members.rows[seat]
+    start, size = members.offsets[owner], members.offsets.diff()[owner]
+    return ring[seat], ring[start + (seat - start + step) % size], owner

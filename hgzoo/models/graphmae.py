@@ -1,0 +1,140 @@
+"""GraphMAE: the features of masked nodes are reconstructed from their neighbours' embeddings."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Annotated
+
+import torch
+import torch.nn.functional as F
+from pydantic import Field
+from torch import Tensor, nn
+
+from hgzoo.core import Features, Hypergraph, SparseMatrix, divisor
+from hgzoo.estimators import Count, NonNegative, Probability, Real, SelfSupervisedEstimator
+from hgzoo.nn import (
+    GATConv,
+    Linear,
+    PReLU,
+    check_heads,
+    drop_attention,
+    dropout,
+    neighbour_attention,
+)
+from hgzoo.nn.layers import glorot, project
+from hgzoo.registry import Paper, register
+
+
+class GATEncoder(nn.Module):
+    """Layers of dropout, graph attention and PReLU."""
+
+    def __init__(self, widths: list[int], model: "GraphMAE") -> None:
+        super().__init__()
+        self.p = model.dropout
+        convs = [
+            GATConv(*dims, heads=model.heads, p=model.attention_dropout, max_pairs=model.max_pairs)
+            for dims in pairwise(widths)
+        ]
+        self.first, self.rest = convs[0], nn.ModuleList(convs[1:])
+        self.activation = PReLU()
+
+    def forward(self, hg: Hypergraph, x: Features) -> Tensor:
+        return self.from_projected(hg, self.project(x))
+
+    def project(self, x: Features) -> Tensor:
+        """The first layer's X Θ. Replacing its rows is replacing those of X, which stays sparse."""
+        return self.first.linear(dropout(x, self.p, self.training))
+
+    def from_projected(self, hg: Hypergraph, x_theta: Tensor) -> Tensor:
+        z = self.activation(self.first.propagate(hg, x_theta))
+        for layer in self.rest:
+            z = self.activation(layer(hg, dropout(z, self.p, self.training)))
+        return z
+
+
+class Decoder(nn.Module):
+    """A GAT layer with one head, ``x̂_v = (Σ_u α_vu u_u, 1) Θ``, where Θ's last row is the bias.
+
+    X̂ has the size of dense features, so it is never formed: its cosines need only X Θᵀ and Θ Θᵀ.
+    """
+
+    def __init__(self, dim: int, out_dim: int, *, p: float, max_pairs: int) -> None:
+        super().__init__()
+        self.p, self.max_pairs = p, max_pairs
+        self.theta = glorot(out_dim, dim + 1)  # transposed, as sparse features need it
+        self.vectors = glorot(2, out_dim)  # of the target and the source
+
+    def forward(self, hg: Hypergraph, u: Tensor, x: Features, nodes: Tensor) -> Tensor:
+        """``cos(x_v, x̂_v)`` for the given nodes; 0 where either is zero."""
+        target, source = project(u, (self.vectors @ self.theta)[:, :-1].T).split(1, dim=1)
+        attention = neighbour_attention(hg, target, source, self.max_pairs)
+        h = drop_attention(attention, self.p, self.training) @ u
+        h = F.pad(h.index_select(0, nodes), (0, 1), value=1)
+        dots = ((x @ self.theta).index_select(0, nodes) * h).sum(1)
+        squares = (h @ (self.theta.T @ self.theta) * h).sum(1).clamp(min=0)
+        return dots * divisor(squares).rsqrt() / divisor(_row_norms(x)[nodes])
+
+
+def _row_norms(x: Features) -> Tensor:
+    if isinstance(x, SparseMatrix):
+        return x.pattern.row_sums(x.values.square()).sqrt()
+    return x.norm(dim=1)
+
+
+class MaskedReconstruction(nn.Module):
+    """``mean of (1 − cos(x_v, x̂_v))^γ`` over the masked nodes."""
+
+    def __init__(self, in_dim: int, dim: int, model: "GraphMAE") -> None:
+        super().__init__()
+        self.model = model
+        self.token = nn.Parameter(torch.zeros(1, in_dim))
+        self.to_decoder = Linear(dim, dim, bias=False)
+        self.decoder = Decoder(dim, in_dim, p=model.attention_dropout, max_pairs=model.max_pairs)
+
+    def draw(self, n: int) -> tuple[Tensor, Tensor]:
+        """The masked nodes, and whose features each node shows; n stands for the token."""
+        masked = torch.randperm(n)[: max(int(self.model.mask_rate * n), 1)]
+        replaced = masked[: int(self.model.replace_rate * len(masked))]
+        shown = torch.arange(n).index_fill(0, masked, n)
+        return masked, shown.index_copy(0, replaced, torch.randperm(n)[: len(replaced)])
+
+    def forward(self, encoder: GATEncoder, hg: Hypergraph, x: Features) -> Tensor:
+        masked, shown = self.draw(hg.num_nodes)
+        rows = torch.cat([encoder.project(x), encoder.project(self.token)])
+        z = encoder.from_projected(hg, rows.index_select(0, shown))
+        u = self.to_decoder(z).index_fill_(0, masked, 0)
+        cosines = self.decoder(hg, dropout(u, self.model.dropout, self.training), x, masked)
+        return (1 - cosines).clamp(min=0).pow(self.model.gamma).mean()
+
+
+@register("graphmae", paper=Paper("Hou et al.", 2022, arxiv="2205.10803"))
+@dataclass(kw_only=True, eq=False)
+class GraphMAE(SelfSupervisedEstimator):
+    """Masked graph autoencoder on the weighted 2-projection.
+
+    Departs from the paper: a neighbour counts once for each shared hyperedge, the layers share one
+    PReLU slope, and the token has one dropout mask for all nodes.
+    """
+
+    epochs: Count = 100
+    weight_decay: NonNegative = 2e-4
+    heads: Count = 4  #: Attention heads of the encoder.
+    dropout: Probability = 0.2  #: Dropout on the input of each layer.
+    attention_dropout: Probability = 0.1  #: Dropout on the attention.
+    mask_rate: Probability = 0.5  #: Share of the nodes that are masked in a step.
+    replace_rate: Probability = 0.05  #: Share of those that show a random node, not the token.
+    gamma: Annotated[Real, Field(ge=1)] = 3.0  #: Exponent of the cosine error.
+    max_pairs: Count = 200_000  #: Neighbours are sampled if hyperedges hold more ordered pairs.
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_heads(self.name, self.hidden_dim, self.heads)
+
+    def lr_at(self, epoch: int) -> float:
+        return self.lr * (1 + math.cos(math.pi * epoch / self.epochs)) / 2
+
+    def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
+        return GATEncoder(self.widths(in_dim, out_dim), self)
+
+    def build_objective(self, in_dim: int, dim: int) -> nn.Module:
+        return MaskedReconstruction(in_dim, dim, self)

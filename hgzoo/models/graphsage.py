@@ -1,0 +1,37 @@
+"""GraphSAGE: a node adds the mean of its neighbours to itself, each under its own weights."""
+
+from dataclasses import dataclass, field
+
+from torch import Tensor, nn
+
+from hgzoo.core import Features, Hypergraph, neighbour_mean
+from hgzoo.estimators import SupervisedEstimator
+from hgzoo.nn import Convolution, Linear
+from hgzoo.registry import Paper, register
+
+
+class SAGEConv(nn.Module):
+    """``X Θ_self + D⁻¹ A X Θ_neigh + b``."""
+
+    def __init__(self, in_dim: int, out_dim: int) -> None:
+        super().__init__()
+        self.own = Linear(in_dim, out_dim)
+        self.neighbours = Convolution(in_dim, out_dim, operator=neighbour_mean, bias=False)
+
+    def forward(self, hg: Hypergraph, x: Features) -> Tensor:
+        return self.own(x) + self.neighbours(hg, x)
+
+
+@register("graphsage", paper=Paper("Hamilton, Ying and Leskovec", 2017, arxiv="1706.02216"))
+@dataclass(kw_only=True, eq=False)
+class GraphSAGE(SupervisedEstimator):
+    """GraphSAGE with the mean aggregator, on the weighted 2-projection.
+
+    Departs from the paper, as most libraries do: the two terms are added and not concatenated,
+    rows are not scaled to length 1, and neighbourhoods are whole.
+    """
+
+    self_loops: bool = field(default=False, init=False)  # the layer has a self term
+
+    def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
+        return self.stack(SAGEConv, in_dim, out_dim)

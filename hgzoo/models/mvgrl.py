@@ -1,0 +1,83 @@
+"""MVGRL: the nodes of the graph agree with the summary of its diffusion, and the other way."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from hgzoo.core import Features, Hypergraph, normalized_adjacency
+from hgzoo.estimators import Count, Probability, SelfSupervisedEstimator
+from hgzoo.nn import Discriminator, InfomaxEncoder, chebyshev_sum, summarize
+from hgzoo.registry import Paper, register
+
+
+class Diffusion:
+    """``S = α (I − (1 − α) Â)⁻¹``, which is dense, as a Chebyshev series in Â::
+
+        S = α / c · (I + 2 Σ_k r^k T_k(Â)),   c = √(1 − (1 − α)²),   r = (1 − c) / (1 − α)
+
+    For α = 0.2 each term halves the error, where a term of the power series takes off a fifth.
+    """
+
+    def __init__(self, hg: Hypergraph, *, alpha: float, steps: int) -> None:
+        c = math.sqrt(1 - (1 - alpha) ** 2)
+        r = (1 - c) / (1 - alpha)
+        self.weights = [alpha / c * (2 * r**k if k else 1) for k in range(steps + 1)]
+        self.adjacency = normalized_adjacency(hg)
+
+    def __matmul__(self, x: Tensor) -> Tensor:
+        return chebyshev_sum(self.adjacency, [x] * len(self.weights), self.weights)
+
+
+class TwoViews(nn.Module):
+    """``PReLU(Â X Θ₁ + b₁) + PReLU(S X Θ₂ + b₂)``."""
+
+    def __init__(self, widths: list[int], *, alpha: float, steps: int) -> None:
+        super().__init__()
+        self.local = InfomaxEncoder(widths)
+        self.diffused = InfomaxEncoder(widths, partial(Diffusion, alpha=alpha, steps=steps))
+
+    def forward(self, hg: Hypergraph, x: Features) -> Tensor:
+        return self.local(hg, x) + self.diffused(hg, x)
+
+
+class CrossViewInfomax(nn.Module):
+    def __init__(self, dim: int) -> None:
+        super().__init__()
+        self.discriminator = Discriminator(dim)
+
+    def forward(self, encoder: TwoViews, hg: Hypergraph, x: Features) -> Tensor:
+        order = torch.randperm(hg.num_nodes)
+        (z1, corrupted1), (z2, corrupted2) = (
+            view.with_corrupted(hg, view.project(x), order)
+            for view in (encoder.local, encoder.diffused)
+        )
+        return (
+            self.discriminator(z1, corrupted1, summarize(z2))
+            + self.discriminator(z2, corrupted2, summarize(z1))
+        ) / 2
+
+
+@register("mvgrl", paper=Paper("Hassani and Khasahmadi", 2020, arxiv="2006.05582"))
+@dataclass(kw_only=True, eq=False)
+class MVGRL(SelfSupervisedEstimator):
+    """Multi-view contrast between the weighted 2-projection and its PageRank diffusion.
+
+    As in the authors' code, there are no projection heads. Unlike there, every step sees the whole
+    graph and not windows of it, and the diffusion is a series that is never formed or thinned.
+    """
+
+    epochs: Count = 60
+    num_layers: Count = 1
+    alpha: Annotated[Probability, Field(gt=0)] = 0.2  #: Restart probability of the diffusion.
+    steps: Count = 7  #: Terms of its series; for alpha=0.2 the error is below 2^-steps.
+
+    def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
+        return TwoViews(self.widths(in_dim, out_dim), alpha=self.alpha, steps=self.steps)
+
+    def build_objective(self, in_dim: int, dim: int) -> nn.Module:
+        return CrossViewInfomax(dim)

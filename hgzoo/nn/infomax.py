@@ -1,0 +1,60 @@
+"""Deep graph infomax: the encoder and the scorer that DGI, GMI, MVGRL and GraphCL build on."""
+
+from itertools import pairwise
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from hgzoo.core import Features, Hypergraph, normalized_adjacency
+from hgzoo.nn.convolutions import Convolution, OperatorOf
+from hgzoo.nn.layers import Linear, PReLU
+
+
+class InfomaxEncoder(nn.Module):
+    """Layers of ``PReLU(P X Θ + b)``; by default P is GCN's Â."""
+
+    def __init__(self, widths: list[int], operator: OperatorOf = normalized_adjacency) -> None:
+        super().__init__()
+        layers = [Convolution(*dims, operator=operator) for dims in pairwise(widths)]
+        self.first, self.rest = layers[0], nn.ModuleList(layers[1:])
+        self.activation = PReLU()
+
+    def forward(self, hg: Hypergraph, x: Features) -> Tensor:
+        return self.from_projected(hg, self.project(x))
+
+    def project(self, x: Features) -> Tensor:
+        """The first layer's X Θ. Shuffling or zeroing its rows is doing so to those of X."""
+        return self.first.linear(x)
+
+    def from_projected(self, hg: Hypergraph, x_theta: Tensor) -> Tensor:
+        z = self.activation(self.first.propagate(hg, x_theta))
+        for layer in self.rest:
+            z = self.activation(layer(hg, z))
+        return z
+
+    def with_corrupted(
+        self, hg: Hypergraph, x_theta: Tensor, order: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The true embeddings, and those of the features in another ``order``."""
+        shuffled = x_theta.index_select(0, order)
+        return self.from_projected(hg, x_theta), self.from_projected(hg, shuffled)
+
+
+def summarize(z: Tensor) -> Tensor:
+    """``s = σ(mean of z)``."""
+    return z.mean(0).sigmoid()
+
+
+class Discriminator(nn.Module):
+    """Logistic loss on ``f(z, s) = zᵀ B s + b``, added up over the summaries s."""
+
+    def __init__(self, dim: int) -> None:
+        super().__init__()
+        self.form = Linear(dim, dim, bias=False)
+        self.bias = nn.Parameter(torch.zeros(1))
+
+    def forward(self, true: Tensor, corrupted: Tensor, *summaries: Tensor) -> Tensor:
+        direction, bias = self.form(torch.stack(summaries).sum(0)), len(summaries) * self.bias
+        misses = torch.cat([-(true @ direction + bias), corrupted @ direction + bias])
+        return F.softplus(misses).mean()
