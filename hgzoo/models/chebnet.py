@@ -23,16 +23,17 @@ from hgzoo.registry import Paper, register
 
 
 def laplacian(hg: Hypergraph, factor: float = 1.0, shift: float = 0.0) -> RoundTrip:
-    """``factor · L + shift · I`` for ``L = I − D^-½ A D^-½``."""
-    degrees = divisor(neighbour_degrees(hg))
-    scale = degrees.rsqrt()
-    return adjacency(hg, before=scale, after=-factor * scale, loop=-(1 + shift / factor) * degrees)
+    """``factor · L + shift · I`` for ``L = D^-½ (D − A) D^-½``, whose isolated rows are zero."""
+    degrees = neighbour_degrees(hg)
+    scale = divisor(degrees).rsqrt()
+    loop = -degrees - shift / factor * divisor(degrees)
+    return adjacency(hg, before=scale, after=-factor * scale, loop=loop)
 
 
 def largest_eigenvalue(hg: Hypergraph) -> float:
     """Of L, by Lanczos iteration."""
     if not neighbour_degrees(hg).any():
-        return 1.0
+        return 1.0  # L is zero, and any scale will do
     matrix, n = laplacian(hg), hg.num_nodes
     operator = LinearOperator(
         (n, n), lambda v: (matrix @ torch.tensor(v).view(n, 1)).numpy(), dtype=np.float64
@@ -65,6 +66,7 @@ class ChebNet(SupervisedEstimator):
     """Chebyshev spectral convolution on the weighted 2-projection.
 
     Built as the baseline of the GCN paper is: without biases, and with GCN's weight decay.
+    Unlike there, an isolated node has the frequency 0, as every other component's mean has.
     """
 
     weight_decay: NonNegative = 5e-4  #: On the first layer only.

@@ -11,10 +11,11 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph, SparseMatrix, divisor
-from hgzoo.estimators import Count, NonNegative, Probability, Real, SelfSupervisedEstimator
+from hgzoo.estimators import Count, Positive, Probability, Real, SelfSupervisedEstimator
 from hgzoo.nn import (
     GATConv,
     Linear,
+    Normalization,
     PReLU,
     check_heads,
     drop_attention,
@@ -117,7 +118,8 @@ class GraphMAE(SelfSupervisedEstimator):
     """
 
     epochs: Count = 100
-    weight_decay: NonNegative = 2e-4
+    lr: Positive = 0.005
+    normalize: Normalization = "columns"
     heads: Count = 4  #: Attention heads of the encoder.
     dropout: Probability = 0.2  #: Dropout on the input of each layer.
     attention_dropout: Probability = 0.1  #: Dropout on the attention.

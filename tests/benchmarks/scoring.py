@@ -2,6 +2,8 @@
 
 import time
 
+import numpy as np
+
 import hgzoo
 from hgzoo.experiments.runner import run_conditions
 
@@ -17,3 +19,12 @@ def fit_cora(name, seed, preset="default", **params):
         seconds = time.perf_counter() - start
         hits = (model.predict(data.hypergraph) == data.labels)[split.test]
     return hits, split.test % 5 == 0, seconds
+
+
+def epoch_seconds(name, data, epochs, **params):
+    """The time of each of some training epochs, after a first that is not counted."""
+    stamps = []
+    params.pop("device", None)
+    model = hgzoo.create_model(name, epochs=epochs + 1, **params)
+    model.fit(data, data.split(), on_epoch=lambda _: stamps.append(time.perf_counter()))
+    return np.diff(stamps)

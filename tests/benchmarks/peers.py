@@ -1,0 +1,125 @@
+"""Time per training epoch beside DHG and PyG, on one thread. Needs the ``peers`` extra.
+
+python -m tests.benchmarks.peers [--device cuda] [MODEL ...]
+"""
+
+import warnings
+
+import click
+import numpy as np
+import torch
+
+import hgzoo
+from tests.benchmarks import peer_models
+from tests.benchmarks.scoring import epoch_seconds
+
+ROUNDS = 5
+SECONDS = 0.25  # of each side in a round
+
+# The peers' architectures: two layers of width 64, no dropout on the features, no added hyperedges.
+PLAIN = {"hidden_dim": 64, "input_dropout": 0}
+MATCHED = {
+    "hgnn": PLAIN | {"self_loops": False},
+    "hnhn": PLAIN | {"self_loops": False, "num_layers": 2},
+    "unignn": PLAIN | {"use_norm": False, "dropout": 0.5},
+    "gcn": PLAIN,
+    "hyperconv": PLAIN | {"self_loops": False},
+    "gat": PLAIN,
+}
+# Their authors' code is not on PyPI, so these are counted in epochs of DHG's HGNN.
+AGAINST_YARDSTICK = [
+    ("chgnn", "Table II, exact losses", {"preset": "paper"}, 2.4),
+    ("tricl", "width 512, exact losses", {"preset": "paper"}, 56),
+    ("tricl", "width 512, as shipped", {"dataset": "cora"}, 28),
+    ("ast", "width 64", {"hidden_dim": 64}, 1),
+]
+
+
+def medians(trainers):
+    """Median seconds per epoch. The trainers take turns, so that they share the machine's moods."""
+    rough = [run(2)[-1] for run in trainers]
+    counts = [int(np.clip(SECONDS / seconds, 1, 100)) for seconds in rough]
+    turns = range(ROUNDS if max(rough) < 5 else 1)
+    rounds = [[run(n) for run, n in zip(trainers, counts, strict=True)] for _ in turns]
+    return [np.median(np.concatenate(times)) for times in zip(*rounds, strict=True)]
+
+
+def ours(name, data, device, **params):
+    return lambda epochs: epoch_seconds(name, data, epochs, device=device, **params)
+
+
+def sparse_trainers(name, data, device):
+    for layout in ("COO", "CSR"):
+        try:
+            run = peer_models.trainer(name, data, layout, device)
+            run(1)
+        except (RuntimeError, NotImplementedError):  # the peer does not take this layout
+            continue
+        yield run
+
+
+def verdict(ratio, target):
+    return f"{ratio:.1f}× ({target}×{'' if ratio >= target else ', missed'})"
+
+
+def compare(name, dataset, target, device):
+    data = hgzoo.load_dataset(dataset)
+    trainers = [
+        ours(name, data, device, **MATCHED[name]),
+        peer_models.trainer(name, data, device=device),
+    ]
+    if target == 10:
+        trainers += sparse_trainers(name, data, device)
+    mine, *theirs = medians(trainers)
+    best = (
+        [f"{1e3 * min(theirs):.2f}", verdict(min(theirs) / mine, 2)] if target == 10 else ["", ""]
+    )
+    row(
+        name,
+        dataset,
+        f"{1e3 * mine:.2f}",
+        f"{1e3 * theirs[0]:.2f}",
+        verdict(theirs[0] / mine, target),
+        *best,
+    )
+
+
+def row(*cells):
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+@click.command()
+@click.argument("names", nargs=-1)
+@click.option("--device", default="cpu")
+def main(names, device):
+    torch.set_num_threads(1)
+    warnings.filterwarnings("ignore", "Sparse")
+    row(
+        "model",
+        "dataset",
+        "hgzoo (ms)",
+        "peer (ms)",
+        "ratio (target)",
+        "peer at its best (ms)",
+        "ratio (target)",
+    )
+    cases = [
+        (m, d, t) for d, t in {"cora": 10, "citeseer": 10, "ntu2012": 2}.items() for m in MATCHED
+    ]
+    for name, dataset, target in [*cases, ("hgnn", "20news", 100)]:
+        if not names or name in names:
+            compare(name, dataset, target, device)
+
+    print()
+    row("model on Cora", "settings", "hgzoo (ms)", "DHG's HGNN (ms)", "in its epochs (limit)")
+    cora = hgzoo.load_dataset("cora")
+    for name, settings, params, limit in AGAINST_YARDSTICK:
+        if not names or name in names:
+            yardstick = peer_models.trainer("hgnn", cora, device=device)
+            mine, theirs = medians([ours(name, cora, device, **params), yardstick])
+            cost = f"{mine / theirs:.2f} ({limit}{'' if mine / theirs <= limit else ', missed'})"
+            row(name, settings, f"{1e3 * mine:.1f}", f"{1e3 * theirs:.1f}", cost)
+
+
+if __name__ == "__main__":
+    main()
