@@ -19,7 +19,7 @@ from hgzoo.core.propagation import (
     sum_to_hyperedges,
     sum_to_nodes,
 )
-from hgzoo.core.sparse import Features, Pattern, SparseMatrix, divisor
+from hgzoo.core.sparse import Features, Pattern, SparseMatrix, divisor, padded
 
 __all__ = [
     "Attention",
@@ -38,6 +38,7 @@ __all__ = [
     "neighbour_mean",
     "neighbours",
     "normalized_adjacency",
+    "padded",
     "power",
     "softmax_to_hyperedges",
     "softmax_to_nodes",

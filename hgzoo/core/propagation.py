@@ -99,26 +99,26 @@ class Attention:
 
     def __init__(self, pattern: Pattern, coefficients: Tensor) -> None:
         self.pattern = pattern
-        self.coefficients = coefficients  #: ``(heads, entries of the pattern)``
+        self.coefficients = coefficients  #: ``(entries of the pattern, heads)``
 
     @classmethod
     def over(cls, matrix: SparseMatrix, scores: Tensor) -> "Attention":
         """``matrix · exp(scores)`` normalised within each row; scores are ``(entries, heads)``."""
-        by_head = torch.atleast_2d(scores.t())
-        pattern = matrix.pattern.with_heads(len(by_head))
         weight = matrix.values
         uniform = not weight.requires_grad and bool((weight == 1).all())
-        shares = pattern.softmax(
-            by_head.flatten(), None if uniform else weight.repeat(len(by_head))
+        shares = matrix.pattern.softmax(
+            scores.squeeze(-1) if scores.dim() > 1 else scores, None if uniform else weight
         )
-        return cls(matrix.pattern, shares.view(by_head.shape))
+        return cls(matrix.pattern, shares if shares.dim() > 1 else shares[:, None])
 
     def with_coefficients(self, coefficients: Tensor) -> "Attention":
         return Attention(self.pattern, coefficients)
 
     def __matmul__(self, x: Tensor) -> Tensor:
-        heads, (targets, sources) = len(self.coefficients), self.pattern.shape
-        width = x.shape[1] // heads
-        matrix = SparseMatrix(self.pattern.with_heads(heads), self.coefficients.flatten())
-        y = matrix @ x.reshape(sources * heads, width)
-        return y.view(heads, targets, width).transpose(0, 1).flatten(1)
+        heads, (targets, sources) = self.coefficients.shape[1], self.pattern.shape
+        pattern, values = self.pattern, self.coefficients.flatten()
+        if heads > 1:
+            pattern, order = pattern.with_heads(heads)
+            values = values.gather(0, order)
+        y = SparseMatrix(pattern, values) @ x.reshape(sources * heads, x.shape[1] // heads)
+        return y.view(targets, x.shape[1])

@@ -15,7 +15,9 @@ from hgzoo.nn import (
     check_heads,
     dropout,
     leaky_relu,
+    project,
     projection_head,
+    relu_dropout,
     softmax_to_hyperedges,
     softmax_to_nodes,
 )
@@ -39,7 +41,7 @@ class SetTransformer(nn.Module):
     def forward(self, rows: Features, attend: Callable[[Tensor], Attention]) -> Tensor:
         """``attend`` turns the scores of the rows into the attention of the sets."""
         # Taking q into K first spares computing the keys.
-        scores = leaky_relu(rows @ self.seed(self.key.weight) + self.seed(self.key.bias))
+        scores = leaky_relu(project(rows, self.seed(self.key.weight)) + self.seed(self.key.bias))
         y = self.pooled_norm(attend(scores) @ self.value(rows) + self.seed.vectors.flatten())
         return self.output_norm(y + self.feed_forward(y).relu())
 
@@ -60,9 +62,9 @@ class AllSetEncoder(Encoder):
         x = dropout(x, self.input_dropout, self.training)
         for gather, spread in zip(self.to_hyperedges, self.to_nodes, strict=True):
             e = gather(x, lambda scores: softmax_to_hyperedges(hg, hg.members.at_columns(scores)))
-            e = dropout(e.relu(), self.dropout, self.training)
+            e = relu_dropout(e, self.dropout, self.training)
             h = spread(e, lambda scores: softmax_to_nodes(hg, hg.members.at_rows(scores)))
-            x = h = dropout(h.relu(), self.dropout, self.training)
+            x = h = relu_dropout(h, self.dropout, self.training)
         return h
 
     def forward(self, hg: Hypergraph, x: Features) -> Tensor:

@@ -3,11 +3,10 @@
 from dataclasses import dataclass, field
 from functools import partial
 
-import torch.nn.functional as F
 from torch import nn
 
 from hgzoo.estimators import Count, Positive, Probability, SupervisedEstimator
-from hgzoo.nn import GATConv, check_heads
+from hgzoo.nn import GATConv, check_heads, elu
 from hgzoo.registry import Paper, register
 
 
@@ -36,4 +35,4 @@ class GAT(SupervisedEstimator):
         p = self.attention_dropout
         layer = partial(GATConv, heads=self.heads, p=p, value_p=p, max_pairs=self.max_pairs)
         last = partial(layer, heads=1)
-        return self.stack(layer, in_dim, out_dim, last_layer=last, activation=F.elu)
+        return self.stack(layer, in_dim, out_dim, last_layer=last, activation=elu)

@@ -21,8 +21,9 @@ from hgzoo.nn import (
     drop_attention,
     dropout,
     neighbour_attention,
+    project,
 )
-from hgzoo.nn.layers import glorot, project
+from hgzoo.nn.layers import glorot
 from hgzoo.registry import Paper, register
 
 

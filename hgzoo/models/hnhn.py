@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph, SparseMatrix, aggregator, derived, power
 from hgzoo.estimators import Count, Real, SupervisedEstimator
-from hgzoo.nn import Encoder, Linear
+from hgzoo.nn import Encoder, Linear, project
 from hgzoo.registry import Paper, register
 
 
@@ -29,13 +29,20 @@ class HNHNConv(Encoder):
         self.to_hyperedge = Linear(in_dim, state_dim)
         self.to_node = Linear(state_dim, out_dim)
 
+    def hyperedge_states(self, hg: Hypergraph, x: Features) -> Tensor:
+        to_hyperedges, _ = weighted_means(hg, self.alpha, self.beta)
+        return (to_hyperedges @ self.to_hyperedge(x)).relu()  # a mean carries the bias through
+
     def embed(self, hg: Hypergraph, x: Features) -> Tensor:
-        to_hyperedges, to_nodes = weighted_means(hg, self.alpha, self.beta)
-        states = (to_hyperedges @ self.to_hyperedge(x)).relu()  # a mean carries the bias through
-        return to_nodes @ states
+        _, to_nodes = weighted_means(hg, self.alpha, self.beta)
+        return to_nodes @ self.hyperedge_states(hg, x)
 
     def forward(self, hg: Hypergraph, x: Features) -> Tensor:
-        return self.to_node(self.embed(hg, x))
+        if hg.num_hyperedges >= hg.num_nodes:
+            return self.to_node(self.embed(hg, x))
+        _, to_nodes = weighted_means(hg, self.alpha, self.beta)  # Θ_V goes where rows are fewer
+        states = project(self.hyperedge_states(hg, x), self.to_node.weight)
+        return self.to_node.add_bias(to_nodes @ states)
 
 
 @register("hnhn", paper=Paper("Dong, Sawin and Bengio", 2020, arxiv="2006.12278"))

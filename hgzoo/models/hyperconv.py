@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import partial
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from hgzoo.core import Attention, Features, Hypergraph
@@ -15,6 +14,7 @@ from hgzoo.nn import (
     Linear,
     check_heads,
     drop_attention,
+    elu,
     leaky_relu,
     mean_to_hyperedges,
     random_walk,
@@ -51,7 +51,7 @@ class AttentiveHyperConv(nn.Module):
 def _log_shares(hg: Hypergraph, to_nodes: Attention) -> Tensor:
     """The logarithms of the coefficients as ``(memberships, heads)`` scores."""
     _, order = hg.members.transposed
-    logs = to_nodes.coefficients.clamp(min=1e-20).log().T
+    logs = to_nodes.coefficients.clamp(min=1e-20).log()
     return torch.empty_like(logs).index_copy(0, order, logs)
 
 
@@ -76,7 +76,7 @@ class HyperConv(SupervisedEstimator):
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
         if not self.attention:
             plain = partial(Convolution, operator=random_walk)
-            return self.stack(plain, in_dim, out_dim, activation=F.elu)
+            return self.stack(plain, in_dim, out_dim, activation=elu)
         layer = partial(AttentiveHyperConv, heads=self.heads, p=self.attention_dropout)
         last = partial(layer, heads=1)
-        return self.stack(layer, in_dim, out_dim, last_layer=last, activation=F.elu)
+        return self.stack(layer, in_dim, out_dim, last_layer=last, activation=elu)

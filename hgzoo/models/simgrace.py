@@ -8,7 +8,7 @@ from torch.func import functional_call
 
 from hgzoo.core import Features, Hypergraph
 from hgzoo.estimators import Count, NonNegative, SampleSize, SelfSupervisedEstimator, Temperature
-from hgzoo.nn import Convolution, Stack, negative_terms, projection_head, sample_rows, unit_rows
+from hgzoo.nn import Convolution, Stack, negative_sums, projection_head, sample_rows, unit_rows
 from hgzoo.registry import Paper, register
 
 
@@ -24,7 +24,7 @@ def perturbed(encoder: nn.Module, eta: float) -> dict[str, Tensor]:
 def twin_loss(twin: Tensor, z: Tensor, tau: float) -> Tensor:
     """``−mean_i log[exp(cos(twin_i, z_i)/τ) / Σ_{j≠i} exp(cos(twin_i, z_j)/τ)]``."""
     twin, z = unit_rows(twin, tau), unit_rows(z, tau)
-    return (negative_terms(twin, z, tau).sum(1).log() - (twin * z).sum(1) / tau).mean()
+    return (negative_sums(twin, z, tau)[0].log() - (twin * z).sum(1) / tau).mean()
 
 
 class TwinContrast(nn.Module):

@@ -20,16 +20,18 @@ from hgzoo.nn.contrast import (
     MembershipContrast,
     info_nce,
     mean_or_zero,
-    negative_terms,
+    negative_sums,
     sample_rows,
     unit_rows,
 )
 from hgzoo.nn.convolutions import Convolution, chebyshev_sum, random_walk
 from hgzoo.nn.infomax import Discriminator, InfomaxEncoder, summarize
-from hgzoo.nn.layers import Encoder, Linear, PReLU, Stack, dropout, projection_head
+from hgzoo.nn.layers import Encoder, Linear, Stack, project, projection_head
+from hgzoo.nn.pointwise import ELU, PReLU, dropout, elu, relu_dropout
 from hgzoo.nn.scaling import FeatureScaler, Normalization
 
 __all__ = [
+    "ELU",
     "Convolution",
     "Discriminator",
     "Encoder",
@@ -46,15 +48,18 @@ __all__ = [
     "check_heads",
     "drop_attention",
     "dropout",
+    "elu",
     "info_nce",
     "leaky_relu",
     "mean_or_zero",
     "mean_to_hyperedges",
     "mean_to_nodes",
-    "negative_terms",
+    "negative_sums",
     "neighbour_attention",
+    "project",
     "projection_head",
     "random_walk",
+    "relu_dropout",
     "sample_rows",
     "softmax_to_hyperedges",
     "softmax_to_nodes",

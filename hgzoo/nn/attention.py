@@ -6,7 +6,8 @@ from torch import Tensor, nn
 
 from hgzoo.core import Attention, Features, Hypergraph, neighbours
 from hgzoo.errors import InputError
-from hgzoo.nn.layers import Linear, dropout, glorot, project
+from hgzoo.nn.layers import Linear, glorot, project
+from hgzoo.nn.pointwise import dropout
 
 
 class HeadScores(nn.Module):
@@ -17,9 +18,12 @@ class HeadScores(nn.Module):
         self.vectors = glorot(heads, dim // heads)
 
     def forward(self, z: Tensor) -> Tensor:
-        # One product with a block-diagonal matrix beats a multiply and a sum over short slices.
-        heads = torch.eye(len(self.vectors), dtype=z.dtype, device=z.device)
-        return project(z, (self.vectors[:, :, None] * heads[:, None, :]).flatten(0, 1))
+        return project(z, self.matrix())
+
+    def matrix(self) -> Tensor:
+        """One product with this block-diagonal matrix beats a multiply and a sum over slices."""
+        heads = torch.eye(len(self.vectors), dtype=self.vectors.dtype, device=self.vectors.device)
+        return (self.vectors[:, :, None] * heads[:, None, :]).flatten(0, 1)
 
 
 def check_heads(model: str, hidden_dim: int, heads: int) -> None:
@@ -44,7 +48,8 @@ def neighbour_attention(
     """``α_vu ∝ (A + I)_vu · exp(LeakyReLU(target_v + source_u))``, with a column per head."""
     adjacency = neighbours(hg, max_pairs)
     pairs = adjacency.pattern
-    return Attention.over(adjacency, leaky_relu(pairs.at_rows(target) + pairs.at_columns(source)))
+    scores = pairs.at_rows(target.squeeze(1)) + pairs.at_columns(source.squeeze(1))
+    return Attention.over(adjacency, leaky_relu(scores))
 
 
 class GATConv(nn.Module):
@@ -66,6 +71,8 @@ class GATConv(nn.Module):
         return self.propagate(hg, self.linear(x))
 
     def propagate(self, hg: Hypergraph, z: Tensor) -> Tensor:
-        attention = neighbour_attention(hg, self.target(z), self.source(z), self.max_pairs)
+        scores = project(z, torch.cat([self.target.matrix(), self.source.matrix()], dim=1))
+        target, source = scores.chunk(2, dim=1)
+        attention = neighbour_attention(hg, target, source, self.max_pairs)
         attention = drop_attention(attention, self.p, self.training)
-        return attention @ dropout(z, self.value_p, self.training) + self.bias
+        return (attention @ dropout(z, self.value_p, self.training)) + self.bias

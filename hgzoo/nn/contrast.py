@@ -1,13 +1,17 @@
 """Contrastive losses."""
 
+import math
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hgzoo.core import Pattern, divisor
+from hgzoo.core import Pattern, divisor, padded
 from hgzoo.nn.layers import Linear
 
 _FLOAT32_TEMPERATURE = 0.02  # below it, exp(cosine / τ) could leave float32's range
+_BLOCK_ROWS = 256
 
 
 def sample_rows(count: int, limit: int) -> Tensor:
@@ -21,16 +25,53 @@ def unit_rows(z: Tensor, tau: float) -> Tensor:
     return z / divisor(z.norm(dim=1, keepdim=True))
 
 
-def negative_terms(a: Tensor, b: Tensor, tau: float, *, adaptive: bool = False) -> Tensor:
-    """``exp(s / τ)`` for ``s = a_i · b_j`` of unit rows, with zeros where ``i = j``.
+def negative_sums(a: Tensor, b: Tensor, tau: float, *, adaptive: bool = False) -> Tensor:
+    """The row sums and the column sums of ``exp(s / τ)``, for ``s = a_i · b_j`` and i ≠ j.
 
-    With ``adaptive`` each pair has the constant temperature ``τ / s``. That grows without bound as
-    s falls to 0, so a pair with ``s ≤ 0`` has the logit 0 and is pushed no further.
+    The rows have length 1. With ``adaptive`` each pair has the constant temperature ``τ / s``. That
+    grows without bound as s falls to 0, so a pair with ``s ≤ 0`` has the logit 0 and is pushed no
+    further.
     """
-    logits = (a / tau) @ b.T
-    if adaptive:
-        logits = logits * logits.detach().relu().mul_(tau)
-    return logits.fill_diagonal_(-torch.inf).exp_()
+    return _NegativeSums.apply(a, b, tau, adaptive)
+
+
+class _NegativeSums(torch.autograd.Function):
+    """Keeps one matrix where autograd would make five, and works on blocks that fit the cache."""
+
+    @staticmethod
+    def forward(ctx: Any, a: Tensor, b: Tensor, tau: float, adaptive: bool) -> Tensor:
+        ctx.tau, scale = tau, 1 / (tau * math.log(2))  # exp2 takes half the time of exp
+        columns, sums = (scale * b.T).contiguous(), a.new_zeros(2, len(a))
+        slopes = a.new_empty(len(a), len(a))
+        for rows in _blocks(a):
+            logits = a[rows] @ columns
+            if adaptive:
+                cosines = logits.relu_() / scale
+                logits.mul_(cosines)
+            terms = torch.exp2(logits, out=slopes[rows])
+            terms.diagonal(rows.start).zero_()
+            sums[0, rows] = terms.sum(1)
+            sums[1] += terms.sum(0)
+            if adaptive:
+                terms.mul_(cosines)
+        ctx.save_for_backward(a, b, slopes)
+        return sums
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None, None]:
+        (a, b, slopes), (of_rows, of_columns) = ctx.saved_tensors, grad / ctx.tau
+        for_a, for_b = torch.empty_like(a), b.new_zeros(b.shape[::-1])
+        for rows in _blocks(a):
+            weights = (of_rows[rows, None] + of_columns).mul_(slopes[rows])
+            for_a[rows] = weights @ b
+            for_b.addmm_(a[rows].T, weights)
+        return for_a, for_b.T, None, None
+
+
+def _blocks(z: Tensor) -> list[slice]:
+    size = _BLOCK_ROWS if z.is_cpu else max(len(z), 1)
+    return [slice(start, start + size) for start in range(0, len(z), size)]
 
 
 def info_nce(
@@ -42,10 +83,9 @@ def info_nce(
     """
     dtype, a, b = a.dtype, unit_rows(a, tau), unit_rows(b, tau)
     positive = (a * b).sum(1) / tau
-    across = negative_terms(a, b, tau, adaptive=adaptive)  # one matrix serves both directions
-    negatives = torch.stack([across.sum(1), across.sum(0)])
+    negatives = negative_sums(a, b, tau, adaptive=adaptive)
     if same_view:
-        within = [negative_terms(z, z, tau, adaptive=adaptive).sum(1) for z in (a, b)]
+        within = [negative_sums(z, z, tau, adaptive=adaptive)[0] for z in (a, b)]
         negatives = negatives + torch.stack(within)
     return mean_or_zero((positive.exp() + negatives).log() - positive).to(dtype)
 
@@ -72,17 +112,20 @@ class MembershipContrast(nn.Module):
         self, pairs: Pattern, a: Tensor, b: Tensor, present: Tensor | None = None
     ) -> Tensor:
         """``pairs`` has a row for each row of a; rows that are not ``present`` are left out."""
-        a = self.form(a)  # once per row, not once per pair
-
-        def logits(left: Tensor, right: Tensor) -> Tensor:
-            return (pairs.dots(left, right) + self.bias).sigmoid() / self.tau
-
+        a, b = padded(self.form(a)), padded(b)  # once per row, not once per pair
         draws = range(self.negatives)
-        true = logits(a, b)
-        other_a = torch.stack([logits(_shuffled(a, present), b) for _ in draws])
-        other_b = torch.stack([logits(a, _shuffled(b)) for _ in draws])
-        losses = F.softplus(torch.stack([other_a, other_b]).logsumexp(1) - true).sum(0)
-        return mean_or_zero(losses if present is None else losses[pairs.at_rows(present)])
+        other_a = [pairs.dots(_shuffled(a, present), b) for _ in draws]
+        other_b = [pairs.dots(a, _shuffled(b)) for _ in draws]
+        logits = (
+            torch.stack([pairs.dots(a, b), *other_a, *other_b]) + self.bias
+        ).sigmoid() / self.tau
+        true, others = logits[0], logits[1:].unflatten(0, (2, -1))
+        others = others.logsumexp(1) if self.negatives > 1 else others.squeeze(1)
+        losses = F.softplus(others - true).sum(0)
+        if present is None:
+            return mean_or_zero(losses)
+        counted = pairs.at_rows(present).to(losses.dtype)
+        return losses @ counted / counted.sum().clamp(min=1)
 
 
 def _shuffled(z: Tensor, among: Tensor | None = None) -> Tensor:

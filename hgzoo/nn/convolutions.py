@@ -40,7 +40,7 @@ class Convolution(nn.Module):
 
     def propagate(self, hg: Hypergraph, z: Tensor) -> Tensor:
         y = self.operator(hg) @ z
-        return y if self.bias is None else y + self.bias
+        return y if self.bias is None else y.add_(self.bias)
 
 
 def chebyshev_sum(

@@ -8,7 +8,8 @@ from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph, normalized_adjacency
 from hgzoo.nn.convolutions import Convolution, OperatorOf
-from hgzoo.nn.layers import Linear, PReLU
+from hgzoo.nn.layers import Linear
+from hgzoo.nn.pointwise import PReLU
 
 
 class InfomaxEncoder(nn.Module):

@@ -2,32 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
 
-from hgzoo.core import Features, Hypergraph, SparseMatrix
+from hgzoo.core import Features, Hypergraph
+from hgzoo.nn.pointwise import ELU, dropout, relu_dropout
 
-X = TypeVar("X", bound=Features)
 Activation = Callable[[Tensor], Tensor]
 LayerFactory = Callable[[int, int], nn.Module]
-
-
-def dropout(x: X, p: float, training: bool) -> X:
-    """Dropout on a tensor, or on the non-zeros of sparse features; ``p`` moves in steps of 1/256.
-
-    Drawing one random byte per value is more than ten times faster than ``F.dropout`` on a CPU.
-    """
-    dropped = min(round(p * 256), 255)
-    if not training or not dropped:
-        return x
-    if isinstance(x, SparseMatrix):
-        return x.with_values(dropout(x.values, p, training))  # type: ignore[return-value]
-    assert isinstance(x, Tensor)
-    words = x.new_empty(-(-x.numel() // 8), dtype=torch.int64).random_(-(2**63), None)
-    noise = words.view(torch.uint8)[: x.numel()].view(x.shape).to(x.dtype)
-    return x * noise.ge_(dropped).mul_(256 / (256 - dropped))  # type: ignore[return-value]
 
 
 def project(x: Features, weight: Tensor) -> Tensor:
@@ -50,41 +33,18 @@ class Linear(nn.Module):
         self.bias = nn.Parameter(torch.zeros(out_dim)) if bias else None
 
     def forward(self, x: Features) -> Tensor:
-        y = project(x, self.weight)
+        return self.add_bias(project(x, self.weight))
+
+    def add_bias(self, y: Tensor) -> Tensor:
+        """In place."""
         return y if self.bias is None else y.add_(self.bias)
 
 
 def projection_head(
-    in_dim: int, hidden_dim: int, out_dim: int, activation: type[nn.Module] = nn.ELU
+    in_dim: int, hidden_dim: int, out_dim: int, activation: type[nn.Module] = ELU
 ) -> nn.Sequential:
     """Linear, activation, Linear."""
     return nn.Sequential(Linear(in_dim, hidden_dim), activation(), Linear(hidden_dim, out_dim))
-
-
-class PReLU(nn.Module):
-    """``nn.PReLU`` with one slope, and a backward pass that is ten times faster on a CPU."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.slope = nn.Parameter(torch.full((1,), 0.25))
-
-    def forward(self, x: Tensor) -> Tensor:
-        return _PReLU.apply(x, self.slope)
-
-
-class _PReLU(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, slope: Tensor) -> Tensor:
-        ctx.save_for_backward(x, slope)
-        return torch.prelu(x, slope)
-
-    @staticmethod
-    @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor]:
-        x, slope = ctx.saved_tensors
-        negative = x.clamp(max=0)
-        for_slope = (negative.flatten() @ grad.flatten())[None]
-        return torch.addcmul(grad, grad, negative.sign_(), value=1 - slope.item()), for_slope
 
 
 class Encoder(nn.Module):
@@ -118,7 +78,10 @@ class Stack(Encoder):
         """The input of the last layer."""
         x = dropout(x, self.input_dropout, self.training)
         for layer in self.hidden:
-            x = dropout(self.activation(layer(hg, x)), self.dropout, self.training)
+            if self.activation is torch.relu:
+                x = relu_dropout(layer(hg, x), self.dropout, self.training)
+            else:
+                x = dropout(self.activation(layer(hg, x)), self.dropout, self.training)
         return x
 
     def forward(self, hg: Hypergraph, x: Features) -> Tensor:

@@ -5,7 +5,7 @@ import torch
 import torch.nn.functional as F
 
 from hgzoo import Hypergraph
-from hgzoo.nn import MembershipContrast, info_nce, negative_terms, sample_rows
+from hgzoo.nn import MembershipContrast, info_nce, negative_sums, sample_rows
 from tests.helpers import close, cosines, randomized
 
 U = torch.tensor([[1.0, 0], [0, 1], [1, 1]])
@@ -38,11 +38,11 @@ def test_a_zero_row_has_a_moderate_gradient():
 
 
 def test_the_adaptive_temperature_is_a_constant_tau_over_s():
-    a = torch.tensor([[1.0, 0]], requires_grad=True)
+    a = torch.tensor([[1.0, 0]] * 3, requires_grad=True)
     b = torch.tensor([[1.0, 0], [0.6, 0.8], [-0.6, 0.8]])
-    terms = negative_terms(a, b, 0.5, adaptive=True)
-    close(terms, [[0, math.exp(0.36 / 0.5), 1]])
-    close(torch.autograd.grad(terms.sum(), a)[0][0], math.exp(0.72) * 0.6 / 0.5 * b[1])
+    sums, near, same = negative_sums(a, b, 0.5, adaptive=True), math.exp(0.36 / 0.5), math.exp(2)
+    close(sums, [[near + 1, same + 1, same + near], [2 * same, 2 * near, 2]])
+    close(torch.autograd.grad(sums[0, 0], a)[0][0], math.exp(0.72) * 0.6 / 0.5 * b[1])
 
 
 def test_sampling_starts_above_the_limit():

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph, SparseMatrix, aggregator
 from hgzoo.models.chgnn.structure import homogeneity
-from hgzoo.nn import Encoder, Linear, dropout, projection_head
+from hgzoo.nn import Encoder, Linear, dropout, projection_head, relu_dropout
 
 
 class HHyperGNN(Encoder):
@@ -58,7 +58,7 @@ class HHyperGNN(Encoder):
 
         x = dropout(x, self.input_dropout, self.training)
         for linear in self.hidden:
-            x = h = dropout(propagate(linear(x)).relu(), self.dropout, self.training)
+            x = h = relu_dropout(propagate(linear(x)), self.dropout, self.training)
         return h, gather @ h, self.last(h) if self.has_mlp else propagate(self.last(h))
 
     def embed(self, hg: Hypergraph, x: Features) -> Tensor:

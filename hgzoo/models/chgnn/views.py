@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph
 from hgzoo.models.chgnn.structure import masking_probability
-from hgzoo.nn import Convolution, Stack, mean_to_hyperedges, random_walk
+from hgzoo.nn import Convolution, Stack, elu, mean_to_hyperedges, random_walk
 
 PRESERVE, REMOVE, MASK = range(3)
 
@@ -24,7 +24,7 @@ class ViewGenerator(nn.Module):
         super().__init__()
         self.bound, self.p_node, self.p_tau = bound, p_node, p_tau
         self.layers = Stack(
-            partial(Convolution, operator=random_walk), [in_dim, dim, 3], activation=F.elu
+            partial(Convolution, operator=random_walk), [in_dim, dim, 3], activation=elu
         )
 
     def logits(self, hg: Hypergraph, x: Features) -> Tensor:
