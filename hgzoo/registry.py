@@ -69,10 +69,10 @@ def create_model(
     return model(**check_parameters(model, values, model.name))
 
 
-def load_model(path: str | os.PathLike[str]) -> Estimator:
-    """The fitted model that ``model.save(path)`` wrote."""
+def load_model(path: str | os.PathLike[str], device: str = "cpu") -> Estimator:
+    """The fitted model that ``model.save(path)`` wrote, on whichever device it was fitted."""
     description, weights = read_model(path)
-    return model_class(description.model).restore(description, weights)
+    return model_class(description.model).restore(description, weights, device)
 
 
 @cache

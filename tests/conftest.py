@@ -11,6 +11,10 @@ settings.register_profile("quick", max_examples=30, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--device", default="cpu", help="where the shared model suite runs")
+
+
 @pytest.fixture(autouse=True)
 def _seeded():
     torch.manual_seed(0)

@@ -44,8 +44,12 @@ def _settings(
 )
 @click.option("--config", metavar="FILE", help="A TOML file with a table of parameters per model.")
 @click.option(
-    "--jobs", type=click.IntRange(min=1), help="Processes.", show_default="the cores available"
+    "--jobs",
+    type=click.IntRange(min=1),
+    help="Processes.",
+    show_default="the cores available; 1 on a GPU",
 )
+@click.option("--device", default="cpu", help="cpu, cuda or cuda:N.")
 @click.option(
     "--format",
     "form",

@@ -7,6 +7,7 @@ from hgzoo.core.adjacency import (
     neighbours,
     normalized_adjacency,
 )
+from hgzoo.core.devices import CPU, creating_on, find_device, moved
 from hgzoo.core.hypergraph import Hypergraph, derived
 from hgzoo.core.projection import RoundTrip, power
 from hgzoo.core.propagation import (
@@ -19,21 +20,28 @@ from hgzoo.core.propagation import (
     sum_to_hyperedges,
     sum_to_nodes,
 )
+from hgzoo.core.sampling import NeighbourSampler, inherited, whole_sizes
 from hgzoo.core.sparse import Features, Pattern, SparseMatrix, divisor, padded
 
 __all__ = [
+    "CPU",
     "Attention",
     "Features",
     "Hypergraph",
+    "NeighbourSampler",
     "Pattern",
     "RoundTrip",
     "SparseMatrix",
     "adjacency",
     "aggregator",
+    "creating_on",
     "derived",
     "divisor",
+    "find_device",
+    "inherited",
     "mean_to_hyperedges",
     "mean_to_nodes",
+    "moved",
     "neighbour_degrees",
     "neighbour_mean",
     "neighbours",
@@ -44,4 +52,5 @@ __all__ = [
     "softmax_to_nodes",
     "sum_to_hyperedges",
     "sum_to_nodes",
+    "whole_sizes",
 ]

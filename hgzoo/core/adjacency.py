@@ -11,11 +11,13 @@ from torch import Tensor
 from hgzoo.core.hypergraph import Hypergraph, derived
 from hgzoo.core.projection import RoundTrip, power
 from hgzoo.core.propagation import sum_to_nodes
+from hgzoo.core.sampling import inherited, whole_sizes
 from hgzoo.core.sparse import SparseMatrix
 
 _MIN_PARTNERS = 4
 
 
+@inherited("node")
 def neighbour_degrees(hg: Hypergraph) -> Tensor:
     """The row sums of A."""
     return sum_to_nodes(hg, hg.hyperedge_sizes - 1)
@@ -29,7 +31,7 @@ def adjacency(
     loop: Tensor | float = 0.0,
 ) -> RoundTrip:
     """``diag(after) (A + diag(loop)) diag(before)``."""
-    joins = (hg.hyperedge_sizes > 1).float()
+    joins = _others_per_member(hg, hg.hyperedge_sizes - 1)
     own = sum_to_nodes(hg, joins)  # the diagonal of H W Hᵀ
     return RoundTrip(hg, before=before, hyperedge=joins, after=after, loop=loop - own)
 
@@ -59,10 +61,15 @@ def neighbours(hg: Hypergraph, max_pairs: int) -> SparseMatrix:
     if (others * (others + 1)).sum() > max_pairs:
         partners = others.clamp(max=max(max_pairs // hg.num_memberships, _MIN_PARTNERS))
     v, u, hyperedge = member_pairs(hg, partners)
-    weight = (hg.weights * others / partners)[hyperedge]
+    weight = (hg.weights * _others_per_member(hg, partners))[hyperedge]
     shape = (hg.num_nodes, hg.num_nodes)
     pairs = sp.csr_array((weight.numpy(), (v.numpy(), u.numpy())), shape=shape)
     return SparseMatrix.from_scipy(pairs + sp.eye_array(hg.num_nodes))
+
+
+def _others_per_member(hg: Hypergraph, present: Tensor) -> Tensor:
+    """How many of a hyperedge's other members each of those ``present`` stands for."""
+    return torch.where(present > 0, (whole_sizes(hg) - 1) / present, 0)
 
 
 def member_pairs(hg: Hypergraph, partners: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property, wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from hgzoo.core import inputs
+from hgzoo.core.devices import CPU, creating_on, moved
 from hgzoo.core.dgl_loader import dgl
 from hgzoo.core.sparse import Features, Pattern, SparseMatrix
 from hgzoo.errors import InputError
@@ -30,13 +31,18 @@ def derived(
 
     The result lives on the hypergraph, so it can never be applied to another one. ``compute`` must
     not draw from the global random state, or a seed's result would depend on what ran before.
+    It always runs on the CPU; a hypergraph on another device gets a copy of the result.
     """
 
     @wraps(compute)
     def cached(hg: Hypergraph, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        key = (compute, args, *kwargs.items())
+        key = (compute, hg.device, args, *kwargs.items())
         if key not in hg._derived:
-            hg._derived[key] = compute(hg, *args, **kwargs)
+            with creating_on(CPU):
+                if hg.device == CPU:
+                    hg._derived[key] = compute(hg, *args, **kwargs)
+                else:
+                    hg._derived[key] = moved(cached(hg.to(CPU), *args, **kwargs), hg.device)
         return hg._derived[key]
 
     return cached
@@ -53,6 +59,8 @@ class Hypergraph:
             Without any, a node's row of the incidence matrix serves.
         weights: a non-negative value per hyperedge. Weight 2 means "listed twice".
     """
+
+    device = CPU  #: Where its operators are; the heterograph stays on the CPU.
 
     def __init__(
         self,
@@ -103,7 +111,7 @@ class Hypergraph:
         return cls.from_incidence(_incidence(nodes, owners, shape), features, weights)
 
     @classmethod
-    def from_incidence(cls, matrix: Any, features: Any = None, weights: Any = None) -> Hypergraph:
+    def from_incidence(cls, matrix: Any, features: Any = None, weights: Any = None) -> Self:
         """From a nodes × hyperedges matrix of zeros and ones, sparse or dense."""
         entries = inputs.read_incidence(matrix)
         x = None if features is None else inputs.read_features(features)
@@ -134,6 +142,12 @@ class Hypergraph:
     def __getstate__(self) -> dict[str, Any]:
         return {"_graph": self._graph, "_feature_names": self._feature_names, "_derived": {}}
 
+    def to(self, device: torch.device) -> Self:
+        """The same hypergraph, with what is derived from it on ``device``."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), device=device)
+        return twin
+
     def __repr__(self) -> str:
         return (
             f"Hypergraph({self.num_nodes} nodes, {self.num_hyperedges} hyperedges, "
@@ -144,6 +158,13 @@ class Hypergraph:
     def graph(self) -> Any:
         """The heterograph. It shares its storage, but adding data or edges to it stays local."""
         return self._graph.clone()
+
+    def structure(self) -> Any:
+        """A heterograph of the caller's own, on the same storage and without any data."""
+        graph = self._graph.clone()
+        for kind in graph.ntypes:
+            graph.nodes[kind].data.clear()
+        return graph
 
     @property
     def num_nodes(self) -> int:
@@ -167,33 +188,39 @@ class Hypergraph:
         """The column names, if the features came as a DataFrame."""
         return self._feature_names
 
-    @cached_property
+    @property
+    @derived
     def weights(self) -> Tensor:
         """The weight of each hyperedge; ones if none were given."""
         ones = torch.ones(self.num_hyperedges, dtype=torch.float32)
         return self._graph.nodes[HYPEREDGE].data.get("weight", ones)
 
-    @cached_property
+    @property
+    @derived
     def is_weighted(self) -> bool:
         return bool((self.weights != 1).any())
 
-    @cached_property
+    @property
+    @derived
     def members(self) -> Pattern:
         """Hyperedges × nodes. A value "per membership" follows the order of its entries."""
         nodes, _ = self._graph.edges(etype=IN)
         offsets = torch.nn.functional.pad(self._graph.in_degrees(etype=IN).cumsum(0), (1, 0))
         return Pattern(offsets, nodes, self._graph.num_nodes(NODE))
 
-    @cached_property
+    @property
+    @derived
     def hyperedge_sizes(self) -> Tensor:
         return self.members.offsets.diff().float()
 
-    @cached_property
+    @property
+    @derived
     def node_degrees(self) -> Tensor:
         """The total weight of each node's hyperedges."""
         return torch.from_numpy(self.incidence() @ self.weights.numpy())
 
-    @cached_property
+    @property
+    @derived
     def inputs(self) -> Features:
         """What a model reads: the features, or else the incidence matrix."""
         x = self.features
@@ -205,9 +232,9 @@ class Hypergraph:
 
     def incidence(self) -> sp.csr_array:
         """A new nodes × hyperedges SciPy matrix of ones."""
-        ones = np.ones(self.num_memberships, dtype=np.float32)
-        entries = (ones, self.members.columns.numpy(), self.members.offsets.numpy())
-        return sp.csc_array(entries, shape=self.members.shape[::-1]).tocsr()
+        members = self.to(CPU).members
+        entries = np.ones(members.nnz, np.float32), members.columns.numpy(), members.offsets.numpy()
+        return sp.csc_array(entries, shape=members.shape[::-1]).tocsr()
 
     def hyperedges(self) -> list[list[int]]:
         """The sorted members of each hyperedge."""

@@ -1,6 +1,7 @@
 """``fit``, ``evaluate``, ``predict``, seeding and saving, written once for every model."""
 
 from hgzoo.estimators.base import Estimator, Paper
+from hgzoo.estimators.batches import MiniBatchEstimator
 from hgzoo.estimators.kinds import JointEstimator, SelfSupervisedEstimator, SupervisedEstimator
 from hgzoo.estimators.parameters import (
     Count,
@@ -18,6 +19,7 @@ __all__ = [
     "Epoch",
     "Estimator",
     "JointEstimator",
+    "MiniBatchEstimator",
     "NonNegative",
     "Paper",
     "Positive",

@@ -3,6 +3,7 @@
 import os
 import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -11,15 +12,18 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from hgzoo.core import Features, Hypergraph
+from hgzoo.core import Features, Hypergraph, creating_on, find_device
 from hgzoo.data import Dataset, Split
 from hgzoo.errors import DivergedError, InputError, NotFittedError
 from hgzoo.estimators.columns import Columns
-from hgzoo.estimators.parameters import Seed, check_parameters, parameter_names
+from hgzoo.estimators.parameters import Device, Seed, check_parameters, parameter_names
+from hgzoo.estimators.seeding import seeded
 from hgzoo.estimators.storage import Description, write_model
-from hgzoo.estimators.training import OnEpoch, seeded
+from hgzoo.estimators.training import OnEpoch
 from hgzoo.nn import FeatureScaler, Normalization
 from hgzoo.tasks import Classification, classification_scores
+
+Forward = Callable[[Hypergraph, Features], Tensor]
 
 
 @dataclass(frozen=True)
@@ -60,41 +64,54 @@ class Estimator(ABC):
 
     seed: Seed = 0  #: The same seed gives the same result.
     normalize: Normalization = "auto"  #: Feature scaling: auto, rows, columns or none.
+    device: Device = "cpu"  #: cpu, cuda or cuda:N. It may be changed after fitting.
 
     def __post_init__(self) -> None:
         vars(self).update(check_parameters(type(self), self.get_params(), self._title))
+        find_device(self.device)
 
     @abstractmethod
     def build_network(self, num_features: int, num_classes: int) -> Network:
         """An untrained network."""
 
     @abstractmethod
-    def train_network(
-        self,
-        network: Network,
-        hg: Hypergraph,
-        x: Features,
-        task: Classification,
-        on_epoch: OnEpoch | None,
+    def learn(
+        self, network: Network, hg: Hypergraph, task: Classification, on_epoch: OnEpoch | None
     ) -> None:
         """Trains it in place."""
+
+    def infer(self, forward: Forward, network: Network, hg: Hypergraph) -> Tensor:
+        """A row per node from ``forward``, which is the network or a part of it."""
+        inputs = self.place(network, hg)
+        with creating_on(self.torch_device):
+            return forward(*inputs)
 
     def prepare(self, hg: Hypergraph) -> Hypergraph:
         """The hypergraph that the network sees."""
         return hg
+
+    def place(self, network: Network, hg: Hypergraph) -> tuple[Hypergraph, Features]:
+        """The prepared hypergraph and the scaled features, on the device."""
+        device = self.torch_device
+        return self.prepare(hg).to(device), network.scaler(hg.to(device).inputs)
+
+    @property
+    def torch_device(self) -> torch.device:
+        return find_device(self.device)
 
     def fit(self, data: Dataset, split: Split, *, on_epoch: OnEpoch | None = None) -> Self:
         """Trains from scratch. A fit that fails leaves the model as it was."""
         self.__post_init__()  # parameters may have been assigned since
         _expect(data, Dataset, "fit")
         _expect(split, Split, "fit")
-        task, hg = Classification(data, split), data.hypergraph
+        hg = data.hypergraph
         if hg.is_weighted and not self.uses_weights:
             warnings.warn(f"{self._title} ignores hyperedge weights", stacklevel=2)
-        with seeded(self.seed):
+        with seeded(self.seed, self.torch_device):
+            task = Classification(data, split)
             network = self.build_network(hg.inputs.shape[1], len(task.classes))
             network.scaler.fit(hg.inputs, self.normalize)
-            self.train_network(network, self.prepare(hg), network.scaler(hg.inputs), task, on_epoch)
+            self.learn(network.to(self.torch_device), hg, task, on_epoch)
         self._adopt(network, task.classes, Columns.of(hg))
         return self
 
@@ -137,9 +154,9 @@ class Estimator(ABC):
         write_model(path, description, self.network_.state_dict())
 
     @classmethod
-    def restore(cls, saved: Description, weights: dict[str, Tensor]) -> Self:
+    def restore(cls, saved: Description, weights: dict[str, Tensor], device: Any) -> Self:
         """The fitted model that ``save`` described."""
-        model = cls(**check_parameters(cls, saved.params, saved.model))
+        model = cls(**check_parameters(cls, saved.params | {"device": device}, saved.model))
         with seeded(model.seed):
             network = model.build_network(saved.columns.count, len(saved.classes))
         try:
@@ -155,22 +172,25 @@ class Estimator(ABC):
 
     def _adopt(self, network: Network, classes: NDArray[Any], columns: Columns) -> None:
         self.network_, self.classes_, self.columns_ = network.eval(), classes, columns
-        self._fitted_params = self.get_params()
+        self._fitted_params = self._lasting_params()
+
+    def _lasting_params(self) -> dict[str, Any]:
+        return {name: value for name, value in self.get_params().items() if name != "device"}
 
     def _require_fitted(self) -> None:
         if not hasattr(self, "network_"):
             raise NotFittedError(f"{self._title} is not fitted; call fit(data, split) first")
-        if self.get_params() != self._fitted_params:
+        if self._lasting_params() != self._fitted_params:
             raise NotFittedError(f"the parameters of {self._title} have changed; call fit again")
 
     def _run(self, hg: Hypergraph, *, embed: bool = False) -> Tensor:
         self._require_fitted()
         _expect(hg, Hypergraph, "predicting")
-        network = self.network_
+        network = self.network_.to(self.torch_device)
         run = getattr(network.encoder, "embed", network.encoder) if embed else network
-        with seeded(self.seed), torch.no_grad():
+        with seeded(self.seed, self.torch_device), torch.no_grad():
             self.columns_.check(hg)
-            output = run(self.prepare(hg), network.scaler(hg.inputs))
+            output = self.infer(run, network, hg).cpu()
         if not output.isfinite().all():
             raise DivergedError("the output is not finite; lower lr or scale the features")
         return output

@@ -1,14 +1,14 @@
 """The ways to train. A model picks one, and supplies an encoder and any loss of its own."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
 
-from hgzoo.core import Features, Hypergraph
+from hgzoo.core import Features, Hypergraph, creating_on
 from hgzoo.errors import DivergedError
 from hgzoo.estimators.base import Estimator, Network
 from hgzoo.estimators.parameters import Count, NonNegative, Positive, Probability
@@ -23,7 +23,7 @@ class GradientEstimator(Estimator):
 
     decoupled_decay: ClassVar[bool] = False  #: True for AdamW.
 
-    epochs: Count = 200  #: Full-batch steps.
+    epochs: Count = 200  #: Passes over the training nodes.
     lr: Positive = 0.01  #: Adam's learning rate.
     weight_decay: NonNegative = 5e-4  #: Adam's weight decay.
     hidden_dim: Count = 64  #: Width of the hidden layers.
@@ -41,21 +41,21 @@ class GradientEstimator(Estimator):
         return self.weight_decay
 
     def lr_at(self, epoch: int) -> float:
-        """The learning rate of a step, counted from 0."""
+        """The learning rate of an epoch, counted from 0."""
         return self.lr
 
     def descend(
         self,
         encoder: nn.Module,
         objective: nn.Module,
-        loss: Callable[[], Tensor],
+        losses: Callable[[], Iterable[Tensor]],
         validate: Callable[[], tuple[float, float]] | None,
         on_epoch: OnEpoch | None,
     ) -> None:
         module = nn.ModuleDict({"encoder": encoder, "objective": objective})
         decays = {p: self.decay_of(name) for name, p in module.named_parameters()}
         optimizer = Adam(decays, self.decoupled_decay)
-        train(module, loss, optimizer, self.lr_at, self.epochs, validate, on_epoch)
+        train(module, losses, optimizer, self.lr_at, self.epochs, validate, on_epoch)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -89,22 +89,24 @@ class SupervisedEstimator(GradientEstimator):
         """A module ``(encoder, hg, x, task) -> loss``. It is trained, but not kept."""
         return TaskLoss()
 
-    def train_network(
-        self,
-        network: Network,
-        hg: Hypergraph,
-        x: Features,
-        task: Classification,
-        on_epoch: OnEpoch | None,
+    def learn(
+        self, network: Network, hg: Hypergraph, task: Classification, on_epoch: OnEpoch | None
     ) -> None:
-        objective = self.build_objective(x.shape[1], len(task.classes))
-        self.descend(
-            network.encoder,
-            objective,
-            lambda: objective(network.encoder, hg, x, task),
-            (lambda: task.validate(network(hg, x))) if task.has_validation else None,
-            on_epoch,
-        )
+        device, (hg, x) = self.torch_device, self.place(network, hg)
+        objective = self.build_objective(x.shape[1], len(task.classes)).to(device)
+        task = task.to(device)
+
+        def validate() -> tuple[float, float]:
+            return task.validate(network(hg, x).index_select(0, task.val_nodes))
+
+        with creating_on(device):
+            self.descend(
+                network.encoder,
+                objective,
+                lambda: [objective(network.encoder, hg, x, task)],
+                validate if task.has_validation else None,
+                on_epoch,
+            )
 
 
 class TaskLoss(nn.Module):
@@ -143,19 +145,16 @@ class SelfSupervisedEstimator(GradientEstimator):
         encoder = self.build_encoder(num_features, self.hidden_dim)
         return Network(num_features, encoder, Probe(self.hidden_dim, num_classes))
 
-    def train_network(
-        self,
-        network: Network,
-        hg: Hypergraph,
-        x: Features,
-        task: Classification,
-        on_epoch: OnEpoch | None,
+    def learn(
+        self, network: Network, hg: Hypergraph, task: Classification, on_epoch: OnEpoch | None
     ) -> None:
-        encoder, objective = network.encoder, self.build_objective(x.shape[1], self.hidden_dim)
-        self.descend(encoder, objective, lambda: objective(encoder, hg, x), None, on_epoch)
-        with torch.no_grad():
-            embeddings = encoder(hg, x)
+        device, encoder, (hg, x) = self.torch_device, network.encoder, self.place(network, hg)
+        objective = self.build_objective(x.shape[1], self.hidden_dim).to(device)
+        with creating_on(device):
+            self.descend(encoder, objective, lambda: [objective(encoder, hg, x)], None, on_epoch)
+            with torch.no_grad():
+                embeddings = encoder(hg, x)
         if not embeddings.isfinite().all():
             raise DivergedError("the embeddings are not finite; lower lr or scale the features")
         assert isinstance(network.head, Probe)
-        task.fit_probe(network.head, embeddings, self.probe_penalty)
+        task.to(device).fit_probe(network.head, embeddings, self.probe_penalty)

@@ -7,7 +7,7 @@ from dataclasses import fields
 from functools import cache
 from typing import Annotated, Any, get_type_hints
 
-from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 from hgzoo.errors import InputError
 from hgzoo.names import unknown
@@ -15,6 +15,7 @@ from hgzoo.names import unknown
 Count = Annotated[int, Field(ge=1)]
 SampleSize = Annotated[int, Field(ge=2)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]  # torch's CPU generator keeps 32 bits
+Device = Annotated[str, BeforeValidator(str)]  # also takes a torch.device
 Real = Annotated[float, Field(allow_inf_nan=False)]
 Positive = Annotated[Real, Field(gt=0)]
 NonNegative = Annotated[Real, Field(ge=0)]
@@ -30,6 +31,8 @@ def check_parameters(model: Any, values: Mapping[str, Any], owner: str) -> dict[
     """``values`` in their declared types; text such as ``"0.5"`` or ``"false"`` is converted."""
     adapters, checked = _adapters(model), {}
     for name, value in values.items():
+        if name == "batch_size" and name not in adapters:
+            raise InputError(f"{owner} takes no batch_size: each step needs the whole hypergraph")
         if name not in adapters:
             raise unknown(name, adapters, f"{owner} parameter")
         try:

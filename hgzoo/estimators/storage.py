@@ -35,7 +35,7 @@ def write_model(
         raise InputError(f"cannot save to {folder}: it is a file, and a model needs a folder")
     if any((folder / name).exists() for name in (_DESCRIPTION, _WEIGHTS)):
         _read_header(folder)  # refuses to replace another program's files
-    blob = safetensors.torch.save({key: value.contiguous() for key, value in weights.items()})
+    blob = safetensors.torch.save({key: value.cpu().contiguous() for key, value in weights.items()})
     header = {"hgzoo_format": FORMAT_VERSION, "weights_sha256": hashlib.sha256(blob).hexdigest()}
     text = json.dumps(header | description.model_dump(), indent=2) + "\n"
 

@@ -1,8 +1,7 @@
 """The training loop."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import torch
@@ -12,11 +11,12 @@ from torch.optim.adamw import adamw
 
 from hgzoo.errors import DivergedError
 from hgzoo.estimators.memory import reusing_memory
+from hgzoo.estimators.seeding import own_random_state
 
 
 @dataclass(frozen=True)
 class Epoch:
-    """What ``on_epoch`` is told after each step."""
+    """What ``on_epoch`` is told after each epoch."""
 
     number: int  #: From 1 to ``total``.
     total: int
@@ -25,19 +25,6 @@ class Epoch:
 
 
 OnEpoch = Callable[[Epoch], object]
-
-
-@contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Inside, torch depends on ``seed`` alone; the caller's state is put back afterwards."""
-    dtype = torch.get_default_dtype()
-    with torch.random.fork_rng(devices=[]), torch.inference_mode(False):
-        torch.default_generator.manual_seed(seed)
-        torch.set_default_dtype(torch.float32)
-        try:
-            yield
-        finally:
-            torch.set_default_dtype(dtype)
 
 
 class Adam:
@@ -79,24 +66,30 @@ class Adam:
 @reusing_memory()
 def train(
     network: nn.Module,
-    loss: Callable[[], Tensor],
+    losses: Callable[[], Iterable[Tensor]],
     optimizer: Adam,
     lr_at: Callable[[int], float],
     epochs: int,
     validate: Callable[[], tuple[float, float]] | None,
     on_epoch: OnEpoch | None,
 ) -> None:
-    """Full-batch training. Keeps the epoch that ``validate`` scores highest, or else the last."""
+    """Takes a step for each loss that ``losses()`` gives in an epoch.
+
+    Keeps the epoch that ``validate`` scores highest, or else the last.
+    """
     best: tuple[tuple[float, float], dict[str, Tensor]] | None = None
+    device = next(network.parameters()).device
     network.train()
     for number in range(1, epochs + 1):
-        value = loss()
-        if not math.isfinite(value.item()):
-            raise DivergedError(
-                f"the loss is {value.item()} at epoch {number}; lower lr or scale the features"
-            )
-        value.backward()
-        optimizer.step(lr_at(number - 1))
+        values = []
+        for loss in losses():
+            values.append(loss.item())
+            if not math.isfinite(values[-1]):
+                raise DivergedError(
+                    f"the loss is {values[-1]} at epoch {number}; lower lr or scale the features"
+                )
+            loss.backward()
+            optimizer.step(lr_at(number - 1))
 
         score = None
         if validate is not None:
@@ -107,8 +100,10 @@ def train(
             if best is None or score > best[0]:
                 best = score, {key: state.clone() for key, state in network.state_dict().items()}
         if on_epoch is not None:
-            with torch.random.fork_rng(devices=[]):  # a callback must not change the result
-                on_epoch(Epoch(number, epochs, value.item(), score[0] if score else None))
+            with own_random_state(device):  # a callback must not change the result
+                on_epoch(
+                    Epoch(number, epochs, sum(values) / len(values), score[0] if score else None)
+                )
     if best is not None:
         network.load_state_dict(best[1])
     network.eval()

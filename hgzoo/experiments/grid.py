@@ -41,6 +41,7 @@ def plan(
     seed: int = 0,
     params: Mapping[str, Any] | None = None,
     config: str | os.PathLike[str] | None = None,
+    device: str = "cpu",
 ) -> list[Run]:
     """The arguments are those of :func:`hgzoo.bench`."""
     if not isinstance(runs, int) or runs < 1:
@@ -59,7 +60,7 @@ def plan(
         splits = _splits(source, rule, range(seed, seed + runs))
         preset_for = dataset if dataset in CATALOGUE else None
         for name in names:
-            values = from_file.get(name, {}) | given[name]
+            values = {"device": device} | from_file.get(name, {}) | given[name]
             for number, split in enumerate(splits):
                 model = create_model(
                     name, dataset=preset_for, preset=preset, seed=seed + number, **values

@@ -48,6 +48,7 @@ def bench(
     params: Mapping[str, Any] | None = None,
     config: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
+    device: str = "cpu",
 ) -> pd.DataFrame:
     """Fits and scores each model on each dataset, and returns a row per run.
 
@@ -59,7 +60,8 @@ def bench(
         runs: run r has the seed ``seed + r``, and gives every model the same split.
         params: ``{"epochs": 50, "gat.heads": 4}``. They win over ``config``, and that over presets.
         config: a TOML file with a table of parameters per model.
-        jobs: processes; by default one per available core. Results do not depend on it.
+        jobs: processes; by default one per core, or one on a GPU. Results do not depend on it.
+        device: ``cpu``, ``cuda`` or ``cuda:N``.
     """
     grid = plan(
         models,
@@ -70,6 +72,7 @@ def bench(
         seed=seed,
         params=params,
         config=config,
+        device=device,
     )
     return to_frame(result for _, result in sorted(execute(grid, jobs)))
 
@@ -83,7 +86,8 @@ def execute(grid: list[Run], jobs: int | None = None) -> Iterator[tuple[int, Res
     if jobs is not None and (not isinstance(jobs, int) or jobs < 1):
         raise InputError(f"jobs must be a positive integer, not {jobs!r}")
     waiting = dict(enumerate(grid))
-    workers = min(jobs or joblib.cpu_count(), len(grid))
+    on_gpu = any(run.model.torch_device.type != "cpu" for run in grid)
+    workers = min(jobs or (1 if on_gpu else joblib.cpu_count()), len(grid))
     with joblib.parallel_config(backend="loky", inner_max_num_threads=1):
         pool = joblib.Parallel(
             workers, return_as="generator_unordered", batch_size=1, max_nbytes=None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from torch import Tensor, nn
 
 from hgzoo.core import Attention, Features, Hypergraph
-from hgzoo.estimators import Count, NonNegative, Positive, Probability, SupervisedEstimator
+from hgzoo.estimators import Count, MiniBatchEstimator, NonNegative, Positive, Probability
 from hgzoo.nn import (
     Encoder,
     HeadScores,
@@ -73,7 +73,7 @@ class AllSetEncoder(Encoder):
 
 @register("ast", paper=Paper("Chien et al.", 2022, arxiv="2106.13264"))
 @dataclass(kw_only=True, eq=False)
-class AST(SupervisedEstimator):
+class AST(MiniBatchEstimator):
     """AllSetTransformer.
 
     As in the authors' code, keys and values are linear, and scores pass through a LeakyReLU.

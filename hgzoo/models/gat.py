@@ -5,14 +5,14 @@ from functools import partial
 
 from torch import nn
 
-from hgzoo.estimators import Count, Positive, Probability, SupervisedEstimator
+from hgzoo.estimators import Count, MiniBatchEstimator, Positive, Probability
 from hgzoo.nn import GATConv, check_heads, elu
 from hgzoo.registry import Paper, register
 
 
 @register("gat", paper=Paper("Veličković et al.", 2018, arxiv="1710.10903"))
 @dataclass(kw_only=True, eq=False)
-class GAT(SupervisedEstimator):
+class GAT(MiniBatchEstimator):
     """Graph attention network on the weighted 2-projection.
 
     Departs from the paper: a neighbour counts once for each shared hyperedge, and the heads share

@@ -5,14 +5,14 @@ from functools import partial
 
 from torch import nn
 
-from hgzoo.estimators import NonNegative, SupervisedEstimator
+from hgzoo.estimators import MiniBatchEstimator, NonNegative
 from hgzoo.nn import Convolution
 from hgzoo.registry import Paper, register
 
 
 @register("gcn", paper=Paper("Kipf and Welling", 2017, arxiv="1609.02907"))
 @dataclass(kw_only=True, eq=False)
-class GCN(SupervisedEstimator):
+class GCN(MiniBatchEstimator):
     """Graph convolutional network on the weighted 2-projection."""
 
     weight_decay: NonNegative = 5e-4  #: On the first layer only, as in the paper.

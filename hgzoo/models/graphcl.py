@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import dijkstra
 from torch import Tensor, nn
 
-from hgzoo.core import Features, Hypergraph
+from hgzoo.core import CPU, Features, Hypergraph, creating_on, moved
 from hgzoo.estimators import Count, Probability, SelfSupervisedEstimator
 from hgzoo.nn import Discriminator, InfomaxEncoder, summarize
 from hgzoo.registry import Paper, register
@@ -80,11 +80,11 @@ class AugmentedInfomax(nn.Module):
 
     def forward(self, encoder: InfomaxEncoder, hg: Hypergraph, x: Features) -> Tensor:
         if not self.views:  # drawn once, before the first step
-            augment, rng = (
-                AUGMENTATIONS[self.model.augmentation],
-                np.random.default_rng(self.model.seed),
-            )
-            self.views = [augment(hg, self.model.ratio, rng) for _ in range(2)]
+            augment = AUGMENTATIONS[self.model.augmentation]
+            rng = np.random.default_rng(self.model.seed)
+            with creating_on(CPU):
+                views = [augment(hg.to(CPU), self.model.ratio, rng) for _ in range(2)]
+            self.views = moved(views, hg.device)
         x_theta = encoder.project(x)
         summaries = (
             summarize(encoder.from_projected(view, x_theta.index_select(0, nodes) * shown))

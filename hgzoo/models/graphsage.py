@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph, neighbour_mean
-from hgzoo.estimators import SupervisedEstimator
+from hgzoo.estimators import MiniBatchEstimator
 from hgzoo.nn import Convolution, Linear
 from hgzoo.registry import Paper, register
 
@@ -24,7 +24,7 @@ class SAGEConv(nn.Module):
 
 @register("graphsage", paper=Paper("Hamilton, Ying and Leskovec", 2017, arxiv="1706.02216"))
 @dataclass(kw_only=True, eq=False)
-class GraphSAGE(SupervisedEstimator):
+class GraphSAGE(MiniBatchEstimator):
     """GraphSAGE with the mean aggregator, on the weighted 2-projection.
 
     Departs from the paper, as most libraries do: the two terms are added and not concatenated,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph, RoundTrip, derived, power
-from hgzoo.estimators import SupervisedEstimator
+from hgzoo.estimators import MiniBatchEstimator
 from hgzoo.nn import Linear
 from hgzoo.registry import Paper, register
 
@@ -30,7 +30,7 @@ class HGNNConv(nn.Module):
 
 @register("hgnn", paper=Paper("Feng et al.", 2019, arxiv="1809.09401"))
 @dataclass(kw_only=True, eq=False)
-class HGNN(SupervisedEstimator):
+class HGNN(MiniBatchEstimator):
     """Hypergraph neural network.
 
     Departs from the paper: ``self_loops`` is on by default, so isolated nodes keep their features.

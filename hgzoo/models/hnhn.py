@@ -5,8 +5,8 @@ from functools import partial
 
 from torch import Tensor, nn
 
-from hgzoo.core import Features, Hypergraph, SparseMatrix, aggregator, derived, power
-from hgzoo.estimators import Count, Real, SupervisedEstimator
+from hgzoo.core import Features, Hypergraph, SparseMatrix, aggregator, derived, power, whole_sizes
+from hgzoo.estimators import Count, MiniBatchEstimator, Real
 from hgzoo.nn import Encoder, Linear, project
 from hgzoo.registry import Paper, register
 
@@ -16,7 +16,7 @@ def weighted_means(hg: Hypergraph, alpha: float, beta: float) -> tuple[SparseMat
     """``P_E``, which weighs members by ``deg(v)^β``, and ``P_V``, hyperedges by ``|e|^α``."""
     return (
         aggregator(hg, "hyperedges", power(hg.node_degrees, beta), mean=True),
-        aggregator(hg, "nodes", power(hg.hyperedge_sizes, alpha), mean=True),
+        aggregator(hg, "nodes", power(whole_sizes(hg), alpha), mean=True),
     )
 
 
@@ -47,7 +47,7 @@ class HNHNConv(Encoder):
 
 @register("hnhn", paper=Paper("Dong, Sawin and Bengio", 2020, arxiv="2006.12278"))
 @dataclass(kw_only=True, eq=False)
-class HNHN(SupervisedEstimator):
+class HNHN(MiniBatchEstimator):
     """Hypergraph network with hyperedge neurons.
 
     Departs from the paper: ``self_loops`` is on by default, so isolated nodes keep their features.

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from hgzoo.core import Attention, Features, Hypergraph
-from hgzoo.estimators import Count, Probability, SupervisedEstimator
+from hgzoo.estimators import Count, MiniBatchEstimator, Probability
 from hgzoo.nn import (
     Convolution,
     HeadScores,
@@ -57,7 +57,7 @@ def _log_shares(hg: Hypergraph, to_nodes: Attention) -> Tensor:
 
 @register("hyperconv", paper=Paper("Bai, Zhang and Torr", 2021, arxiv="1901.08150"))
 @dataclass(kw_only=True, eq=False)
-class HyperConv(SupervisedEstimator):
+class HyperConv(MiniBatchEstimator):
     """Hypergraph convolution, with or without hypergraph attention.
 
     Departs from the paper: ``self_loops`` is on by default, and a hyperedge's features are the mean
@@ -72,6 +72,10 @@ class HyperConv(SupervisedEstimator):
         super().__post_init__()
         if self.attention:
             check_heads(self.name, self.hidden_dim, self.heads)
+
+    def hops(self) -> int:
+        """With attention, a member's share in a hyperedge depends on all its other hyperedges."""
+        return self.num_layers * (2 if self.attention else 1)
 
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
         if not self.attention:

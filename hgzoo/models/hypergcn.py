@@ -24,8 +24,9 @@ def extremes(hg: Hypergraph, signal: Tensor) -> Tensor:
     return marks.to(signal.dtype)
 
 
-def fixed_direction(dim: int) -> Tensor:
-    return torch.rand(dim, generator=torch.Generator().manual_seed(0))
+def fixed_direction(hg: Hypergraph, dim: int) -> Tensor:
+    generator = torch.Generator().manual_seed(0)
+    return torch.rand(dim, generator=generator, device="cpu").to(hg.device)
 
 
 class Reduction:
@@ -56,7 +57,7 @@ class Reduction:
 
 @derived
 def reduction_of_features(hg: Hypergraph, mediators: bool) -> Reduction:
-    return Reduction(hg, hg.inputs @ fixed_direction(hg.inputs.shape[1]), mediators)
+    return Reduction(hg, hg.inputs @ fixed_direction(hg, hg.inputs.shape[1]), mediators)
 
 
 class HyperGCNConv(nn.Module):
@@ -72,7 +73,7 @@ class HyperGCNConv(nn.Module):
         z = self.linear(x)
         if self.fast:
             return reduction_of_features(hg, self.mediators) @ z + self.bias
-        direction = torch.rand(z.shape[1]) if self.training else fixed_direction(z.shape[1])
+        direction = torch.rand(z.shape[1]) if self.training else fixed_direction(hg, z.shape[1])
         return Reduction(hg, z.detach() @ direction, self.mediators) @ z + self.bias
 
 

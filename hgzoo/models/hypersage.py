@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph, RoundTrip, SparseMatrix, derived, power
 from hgzoo.errors import InputError
-from hgzoo.estimators import NonNegative, Positive, SupervisedEstimator
+from hgzoo.estimators import MiniBatchEstimator, NonNegative, Positive
 from hgzoo.nn import Linear, sum_to_hyperedges, sum_to_nodes
 from hgzoo.registry import Paper, register
 
@@ -69,7 +69,7 @@ class HyperSAGEConv(nn.Module):
 
 @register("hypersage", paper=Paper("Arya et al.", 2020, arxiv="2010.04558"))
 @dataclass(kw_only=True, eq=False)
-class HyperSAGE(SupervisedEstimator):
+class HyperSAGE(MiniBatchEstimator):
     """Two-level aggregation by power means.
 
     Follows the authors' code, which sums over hyperedges and scales rows to sum 1. That code clamps

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph
-from hgzoo.estimators import SupervisedEstimator
+from hgzoo.estimators import MiniBatchEstimator
 from hgzoo.nn import Linear
 from hgzoo.registry import register
 
@@ -23,12 +23,16 @@ class Dense(nn.Module):
 
 @register("mlp")
 @dataclass(kw_only=True, eq=False)
-class MLP(SupervisedEstimator):
+class MLP(MiniBatchEstimator):
     """Multilayer perceptron on the features alone."""
 
     uses_weights = False
 
     self_loops: bool = field(default=False, init=False)
+    fanout: int = field(default=1, init=False)
+
+    def hops(self) -> int:
+        return 0
 
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
         return self.stack(Dense, in_dim, out_dim)

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph, RoundTrip, derived, divisor, power
-from hgzoo.estimators import Count, NonNegative, Probability, SupervisedEstimator
+from hgzoo.estimators import Count, MiniBatchEstimator, NonNegative, Probability
 from hgzoo.nn import (
     Encoder,
     HeadScores,
@@ -121,7 +121,7 @@ class UniGCNII(Encoder):
 
 @register("unignn", paper=Paper("Huang and Yang", 2021, arxiv="2105.00956"))
 @dataclass(kw_only=True, eq=False)
-class UniGNN(SupervisedEstimator):
+class UniGNN(MiniBatchEstimator):
     """UniSAGE, UniGIN, UniGCN, UniGAT or UniGCNII.
 
     As in the authors' code, UniGIN has no inner MLP and UniGAT scores the hyperedge alone.

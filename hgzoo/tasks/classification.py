@@ -1,6 +1,7 @@
 """Node classification: its supervised loss, its probe and its scores."""
 
-from typing import Any
+import copy
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from hgzoo.core import moved
 from hgzoo.data import Dataset, Split
 from hgzoo.errors import InputError
 
@@ -27,27 +29,40 @@ class Classification:
                 "classification needs at least two classes"
             )
         self.nodes, self.targets = torch.tensor(split.train), torch.tensor(codes)
-        self._val_nodes = torch.tensor(split.val)
+        self.val_nodes = torch.tensor(split.val)
         # A class that no training node has gets -1, and so is always missed.
         val_codes = pd.Index(self.classes).get_indexer(data.labels_of(split.val))
         self._val_targets = torch.tensor(val_codes, dtype=torch.int64)
 
     @property
     def has_validation(self) -> bool:
-        return len(self._val_nodes) > 0
+        return len(self.val_nodes) > 0
 
     def loss(self, logits: Tensor) -> Tensor:
         """Mean cross-entropy over the training nodes, from the logits of all nodes."""
         return F.cross_entropy(logits.index_select(0, self.nodes), self.targets)
 
-    def class_centres(self, z: Tensor) -> Tensor:
-        """The mean row of each class's training nodes."""
-        sums = z.new_zeros(len(self.classes), z.shape[1]).index_add(0, self.targets, z[self.nodes])
-        return sums / self.targets.bincount()[:, None]
+    def to(self, device: torch.device) -> Self:
+        twin = copy.copy(self)
+        vars(twin).update(moved(vars(self), device))
+        return twin
+
+    def batch(self, chosen: Tensor) -> Self:
+        """For a sample whose first nodes are ``self.nodes[chosen]``."""
+        part = copy.copy(self)
+        part.nodes, part.targets = torch.arange(len(chosen)), self.targets[chosen]
+        return part
+
+    def class_centres(self, *views: Tensor) -> Tensor:
+        """The mean row, over all views, of the training nodes of each class that has some."""
+        rows = torch.stack([z[self.nodes] for z in views]).mean(0)
+        sums = rows.new_zeros(len(self.classes), rows.shape[1]).index_add(0, self.targets, rows)
+        counts = self.targets.bincount(minlength=len(self.classes))
+        return (sums / counts[:, None])[counts > 0]
 
     def validate(self, logits: Tensor) -> tuple[float, float]:
-        """Validation accuracy and, to break ties, log-likelihood. Higher is better."""
-        logits, targets = logits[self._val_nodes], self._val_targets
+        """Accuracy and, to break ties, log-likelihood, from the logits of ``val_nodes``."""
+        targets = self._val_targets
         accuracy = (logits.argmax(1) == targets).double().mean().item()
         return accuracy, -F.cross_entropy(logits, targets, ignore_index=-1, reduction="sum").item()
 
@@ -58,7 +73,7 @@ class Classification:
 
         def score_after_fitting(factor: float) -> tuple[float, float]:
             probe.solve(rows, self.targets, penalty * factor)
-            return self.validate(probe(embeddings))
+            return self.validate(probe(embeddings[self.val_nodes]))
 
         best = max(_PENALTY_FACTORS, key=score_after_fitting) if self.has_validation else 1.0
         probe.solve(rows, self.targets, penalty * best)
@@ -86,11 +101,13 @@ class Probe(nn.Module):
 
         # Sample weights set the penalty, because its own argument changes name between releases.
         solver = LogisticRegression(max_iter=2000, random_state=0)
-        solver.fit(rows.double().numpy(), targets.numpy(), np.full(len(rows), 1 / penalty))
+        solver.fit(
+            rows.cpu().double().numpy(), targets.cpu().numpy(), np.full(len(rows), 1 / penalty)
+        )
         # For two classes scikit-learn gives the second one's row only; the first stays zero.
         solved = slice(-len(solver.coef_), None)
-        self.weight[solved] = torch.from_numpy(solver.coef_)
-        self.bias[solved] = torch.from_numpy(solver.intercept_)
+        self.weight[solved] = self.weight.new_tensor(solver.coef_)
+        self.bias[solved] = self.bias.new_tensor(solver.intercept_)
 
     def forward(self, embeddings: Tensor) -> Tensor:
         return F.linear(self.standardize(embeddings), self.weight, self.bias)

@@ -11,7 +11,7 @@ import torch
 
 import hgzoo
 from tests.benchmarks import peer_models
-from tests.benchmarks.scoring import epoch_seconds
+from tests.benchmarks.scoring import epoch_seconds, row
 
 ROUNDS = 5
 SECONDS = 0.25  # of each side in a round
@@ -82,10 +82,6 @@ def compare(name, dataset, target, device):
         verdict(theirs[0] / mine, target),
         *best,
     )
-
-
-def row(*cells):
-    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 @click.command()

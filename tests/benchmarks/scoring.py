@@ -24,7 +24,10 @@ def fit_cora(name, seed, preset="default", **params):
 def epoch_seconds(name, data, epochs, **params):
     """The time of each of some training epochs, after a first that is not counted."""
     stamps = []
-    params.pop("device", None)
     model = hgzoo.create_model(name, epochs=epochs + 1, **params)
     model.fit(data, data.split(), on_epoch=lambda _: stamps.append(time.perf_counter()))
     return np.diff(stamps)
+
+
+def row(*cells):
+    print(f"| {' | '.join(cells)} |", flush=True)

@@ -1,6 +1,7 @@
 """What every registered model must do, in each of its variants."""
 
 import random
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,9 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import hgzoo
 from hgzoo import Dataset, Hypergraph, Split
-from hgzoo.estimators import training
+from hgzoo.estimators import MiniBatchEstimator, training
 from hgzoo.registry import model_class
+from tests.fake_device import fake_device
 from tests.helpers import planted, planted_parts
 
 VARIANTS = {
@@ -37,9 +39,8 @@ CASES = [
 @pytest.fixture(params=CASES)
 def make(request):
     name, params = request.param
-    return lambda **more: hgzoo.create_model(
-        name, **{"epochs": 3, "hidden_dim": 16} | params | more
-    )
+    base = {"epochs": 3, "hidden_dim": 16, "device": request.config.getoption("device")}
+    return lambda **more: hgzoo.create_model(name, **base | params | more)
 
 
 def proba(model, data, split=None):
@@ -107,6 +108,7 @@ def test_inputs_and_global_random_state_are_left_alone(make, sparse):
         numpy_state = np.random.get_state()  # noqa: NPY002
         return (
             torch.get_rng_state().tolist(),
+            [state.tolist() for state in torch.cuda.get_rng_state_all()],
             numpy_state[1].tolist(),
             numpy_state[2],
             random.getstate(),
@@ -136,7 +138,7 @@ def test_predictions_use_the_callers_labels_after_loading_too(make, classes, tmp
     expected = proba(make(), data)
     proba(model, Dataset(data.hypergraph, names[data.labels]))
     model.save(tmp_path)
-    loaded = hgzoo.load_model(tmp_path)
+    loaded = hgzoo.load_model(tmp_path, model.device)
     assert loaded.get_params() == model.get_params()
     for fitted in (model, loaded):
         np.testing.assert_array_equal(fitted.predict_proba(data.hypergraph), expected)
@@ -228,6 +230,36 @@ def test_weight_two_equals_listing_a_hyperedge_twice_or_the_model_says_so(make):
     assert np.abs(twice - unweighted).max() > 1e-4
 
 
+@pytest.mark.parametrize("sparse", [False, True])
+def test_every_tensor_is_on_the_models_device(make, sparse, monkeypatch):
+    data = planted(sparse=sparse)
+    split = data.split("ratio:0.2/0.2")
+    sizes = [{}, {"batch_size": 50}] if sparse and hasattr(make(), "batch_size") else [{}]
+    models = [make(device="cpu", epochs=1, **size) for size in sizes]
+    expected = [proba(model, data, split) for model in models]
+    with fake_device(monkeypatch) as device:
+        for model, on_cpu in zip(models, expected, strict=True):
+            np.testing.assert_allclose(proba(model, data, split), on_cpu, atol=1e-4)
+            assert {p.device for p in model.network_.parameters()} == {device}
+
+
+def test_batches_with_room_for_every_neighbour_predict_what_one_pass_does(make):
+    if not hasattr(make(), "batch_size"):
+        with pytest.raises(hgzoo.InputError, match="takes no batch_size"):
+            make(batch_size=8)
+        return
+    edges, x, labels = planted_parts(sparse=True)
+    ring = [[v, (v + 1) % 90] for v in range(90)]  # far-flung, so that samples have rims
+    hg = Hypergraph(ring + edges[:6], features=x, weights=np.arange(96) % 3 + 1)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # MLP ignores the weights
+        room = {"fanout": 90} if "fanout" in make().get_params() else {}
+        model = make(batch_size=8, **room).fit(Dataset(hg, labels), Split(train=range(20)))
+    whole = make()
+    whole._adopt(model.network_, model.classes_, model.columns_)
+    np.testing.assert_allclose(model.predict_proba(hg), whole.predict_proba(hg), atol=1e-5)
+    np.testing.assert_allclose(model.embed(hg), whole.embed(hg), atol=1e-4)
+
+
 class LargestTensor(TorchDispatchMode):
     size = 0
 
@@ -264,10 +296,12 @@ def test_sparse_features_are_never_made_dense(make):
 
 OTHER_VALUES = {
     "augmentation": "none",
+    "batch_size": 6,
     "classifier": "mlp",
     "embedding": "tensor",
     "epsilon_c": -2,
     "epsilon_e": -2,
+    "fanout": 1,
     "heads": 2,
     "hidden_dim": 8,
     "lambda_sim": 100,
@@ -302,9 +336,11 @@ def test_every_constructor_parameter_changes_something(name):
         return not np.array_equal(*results)
 
     variants = [{}, *VARIANTS.get(name, [])]
+    if issubclass(model_class(name), MiniBatchEstimator):
+        variants.append({"batch_size": 45})
     idle = [
         key
-        for key in hgzoo.create_model(name).get_params()
+        for key in hgzoo.create_model(name).get_params().keys() - {"device"}
         if not any(matters(key, variant, data) for data in datasets for variant in variants)
     ]
     assert idle == []

@@ -36,5 +36,5 @@ def test_the_signal_is_the_features_if_fast_and_else_the_layers_own(fast):
     hg, _, _, x = example()
     conv = randomized(HyperGCNConv(4, 3, mediators=True, fast=fast))
     z = x @ conv.linear.weight
-    signal = x @ fixed_direction(4) if fast else z @ fixed_direction(3)
+    signal = x @ fixed_direction(hg, 4) if fast else z @ fixed_direction(hg, 3)
     close(conv(hg, x), dense(signal, True) @ z + conv.bias)

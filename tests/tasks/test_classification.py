@@ -29,7 +29,7 @@ def test_scores_agree_with_scikit_learn(pairs):
 def test_a_class_seen_only_in_validation_is_a_miss():
     job = task(list("abacz"), train=[0, 1], val=[2, 3], test=[4])
     assert job.classes.tolist() == ["a", "b"]
-    assert job.validate(torch.tensor([[1.0, 0]] * 5))[0] == 0.5
+    assert job.validate(torch.tensor([[1.0, 0]] * 2))[0] == 0.5
 
 
 def test_one_class_is_refused():

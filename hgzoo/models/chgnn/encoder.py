@@ -54,7 +54,7 @@ class HHyperGNN(Encoder):
         gather, spread = self.operators(hg, view)
 
         def propagate(z: Tensor) -> Tensor:
-            return z + spread @ (gather @ z)
+            return (spread @ (gather @ z)).add_(z)
 
         x = dropout(x, self.input_dropout, self.training)
         for linear in self.hidden:

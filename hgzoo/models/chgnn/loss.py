@@ -24,7 +24,7 @@ class Encoded(NamedTuple):
 
 
 def mean_similarity(centres: Tensor) -> float:
-    """The mean cosine over pairs of distinct classes, which opens Eq. 26 and 27."""
+    """The mean cosine over pairs of distinct classes, which opens Eq. 26 and 27; NaN for one."""
     unit, count = F.normalize(centres), len(centres)
     return ((unit @ unit.T).triu(1).sum() / (count * (count - 1) / 2)).item()
 
@@ -106,7 +106,7 @@ class JointLoss(nn.Module):
     def cluster_contrast(self, one: Encoded, two: Encoded, task: Classification) -> Tensor:
         """Eq. 8, 9 and 26: the columns of the two cluster matrices are contrasted."""
         z1, z2 = self.cluster_head(one.clusters), self.cluster_head(two.clusters)
-        centres = task.class_centres((z1 + z2).detach() / 2)
+        centres = task.class_centres(z1.detach(), z2.detach())
         return self._contrast(z1.T, z2.T, centres, self.settings.epsilon_c)
 
     def hyperedge_contrast(self, one: Encoded, two: Encoded, task: Classification) -> Tensor:
@@ -114,7 +114,7 @@ class JointLoss(nn.Module):
         rows = sample_rows(len(one.hyperedges), self.settings.sample_size)
         z1, z2 = (self.hyperedge_head(view.hyperedges.index_select(0, rows)) for view in (one, two))
         with torch.no_grad():
-            centres = self.hyperedge_head(task.class_centres((one.nodes + two.nodes) / 2))
+            centres = self.hyperedge_head(task.class_centres(one.nodes, two.nodes))
         return self._contrast(z1, z2, centres, self.settings.epsilon_e)
 
     def _contrast(self, z1: Tensor, z2: Tensor, centres: Tensor, epsilon: float) -> Tensor:

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 from torch import nn
 
-from hgzoo.estimators import Count, JointEstimator, NonNegative, Probability
+from hgzoo.estimators import Count, JointEstimator, MiniBatchEstimator, NonNegative, Probability
 from hgzoo.models.chgnn.encoder import HHyperGNN
 from hgzoo.models.chgnn.loss import JointLoss
 from hgzoo.models.chgnn.settings import Settings
@@ -15,7 +15,7 @@ from hgzoo.registry import Paper, register
 
 @register("chgnn", paper=Paper("Song et al.", 2024, arxiv="2303.06213"))
 @dataclass(kw_only=True, eq=False)
-class CHGNN(Settings, JointEstimator):
+class CHGNN(Settings, JointEstimator, MiniBatchEstimator):
     """Contrastive learning between two learned views, trained jointly with the classifier.
 
     Where the paper and the authors' code differ, docs/chgnn.md says which one is followed.

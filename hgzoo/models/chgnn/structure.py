@@ -13,7 +13,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from hgzoo.core import Hypergraph, derived
+from hgzoo.core import Hypergraph, derived, inherited
 from hgzoo.nn import sum_to_nodes
 
 Rows = NDArray[np.int64]
@@ -24,7 +24,7 @@ _PAIR_DRAWS = 16  # per membership
 _RANK_DRAWS = 128  # per node
 
 
-@derived
+@inherited("hyperedge")
 def homogeneity(hg: Hypergraph) -> Tensor:
     """Eq. 1: the sigmoid of how many hyperedges hold a pair of e's members, on average."""
     size, weight = hg.hyperedge_sizes.double().numpy(), hg.weights.double().numpy()
@@ -52,7 +52,7 @@ def overlappness(hg: Hypergraph) -> Tensor:
     return sum_to_nodes(hg, hg.hyperedge_sizes) / torch.from_numpy(union).float().clamp(min=1)
 
 
-@derived
+@inherited("node")
 def masking_probability(hg: Hypergraph, p_node: float, p_tau: float) -> Tensor:
     """Eq. 3 as its text intends: ``min(p_node (w − w_min) / (w_mean − w_min), p_τ)``.
 

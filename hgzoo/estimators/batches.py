@@ -1,0 +1,87 @@
+"""Training and predicting on sampled neighbourhoods, for hypergraphs too large for one pass."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from hgzoo.core import Features, Hypergraph, NeighbourSampler, SparseMatrix, creating_on
+from hgzoo.estimators.base import Forward, Network
+from hgzoo.estimators.kinds import SupervisedEstimator
+from hgzoo.estimators.parameters import Count
+from hgzoo.estimators.training import OnEpoch
+from hgzoo.tasks import Classification
+
+
+@dataclass(kw_only=True, eq=False)
+class MiniBatchEstimator(SupervisedEstimator):
+    """For a model whose output at a node depends only on what lies within ``hops()`` of it."""
+
+    batch_size: Count | None = None  #: Nodes per step, with sampled neighbourhoods; None is all.
+    fanout: Count = 16  #: With batch_size, hyperedges per node and members per hyperedge, at most.
+
+    def hops(self) -> int:
+        """How many times a message goes from nodes to hyperedges and back."""
+        return self.num_layers
+
+    def learn(
+        self, network: Network, hg: Hypergraph, task: Classification, on_epoch: OnEpoch | None
+    ) -> None:
+        if (size := self.batch_size) is None:
+            return super().learn(network, hg, task, on_epoch)
+        sampler, device = self._sampler(hg), self.torch_device
+        objective = self.build_objective(hg.inputs.shape[1], len(task.classes)).to(device)
+
+        def losses() -> Iterator[Tensor]:
+            sampler.shuffle()
+            # Batches of even size, since a last one of a few nodes would weigh as much as any.
+            for batch in torch.randperm(len(task.nodes)).tensor_split(-(-len(task.nodes) // size)):
+                seeds = task.nodes[batch]
+                if self.kind == "joint":  # its own losses should see unlabelled regions too
+                    others = torch.randint(hg.num_nodes, seeds.shape).unique()
+                    seeds = torch.cat([seeds, others[~torch.isin(others, seeds)]])
+                inputs, labels = self._around(seeds, sampler, network, hg), task.batch(batch)
+                with creating_on(device):
+                    loss = objective(network.encoder, *inputs, labels.to(device))
+                yield loss
+
+        def validate() -> tuple[float, float]:
+            return task.validate(self._in_batches(network, network, hg, task.val_nodes, sampler))
+
+        self.descend(
+            network.encoder, objective, losses, validate if task.has_validation else None, on_epoch
+        )
+
+    def infer(self, forward: Forward, network: Network, hg: Hypergraph) -> Tensor:
+        if self.batch_size is None:
+            return super().infer(forward, network, hg)
+        return self._in_batches(forward, network, hg, torch.arange(hg.num_nodes), self._sampler(hg))
+
+    def _sampler(self, hg: Hypergraph) -> NeighbourSampler:
+        return NeighbourSampler(self.prepare(hg), self.hops(), self.fanout)
+
+    def _in_batches(
+        self,
+        forward: Forward,
+        network: Network,
+        hg: Hypergraph,
+        nodes: Tensor,
+        sampler: NeighbourSampler,
+    ) -> Tensor:
+        outputs = []
+        for seeds in nodes.split(self.batch_size):
+            inputs = self._around(seeds, sampler, network, hg)
+            with creating_on(self.torch_device):
+                output = forward(*inputs)
+            outputs.append(output[: len(seeds)].to("cpu", copy=True))  # a view would keep it all
+        return torch.cat(outputs)
+
+    def _around(
+        self, seeds: Tensor, sampler: NeighbourSampler, network: Network, hg: Hypergraph
+    ) -> tuple[Hypergraph, Features]:
+        """A sample and its scaled features. Only these go to the device."""
+        sample, x = sampler.around(seeds), hg.inputs
+        nodes = sample.places["node"]
+        x = x.take_rows(nodes) if isinstance(x, SparseMatrix) else x.index_select(0, nodes)
+        return sample.to(self.torch_device), network.scaler(x.to(self.torch_device))

@@ -1,0 +1,83 @@
+"""How time and memory grow with the hypergraph, at width 64.
+
+python -m tests.benchmarks.scale growth [MODEL ...]
+python -m tests.benchmarks.scale million [MODEL ...]
+python -m tests.benchmarks.scale catalogue [--dataset NAME] [MODEL ...]
+"""
+
+from functools import partial
+
+import click
+
+import hgzoo
+from hgzoo.errors import DownloadError
+from tests.benchmarks.generated import planted
+from tests.benchmarks.isolation import measure
+from tests.benchmarks.scoring import row
+
+
+@click.group()
+def main():
+    pass
+
+
+@main.command()
+@click.argument("names", nargs=-1)
+@click.option("--nodes", default=10_000, help="Of the smaller hypergraph.")
+def growth(names, nodes):
+    """From 10,000 nodes to ten times as many."""
+    row("model", "ms an epoch", "tenfold", "growth", "MB added", "tenfold", "growth", "peak (GB)")
+    for name in names or hgzoo.list_models():
+        small, large = (
+            measure(name, partial(planted, n), hidden_dim=64, epochs=epochs)
+            for n, epochs in ((nodes, 16), (10 * nodes, 8))
+        )
+        times = [f"{1e3 * run.epoch:,.1f}" for run in (small, large)]
+        sizes = [f"{1e3 * run.added:,.0f}" for run in (small, large)]
+        slower, larger = large.epoch / small.epoch, large.added / small.added
+        row(name, *times, f"{slower:.1f}×", *sizes, f"{larger:.1f}×", f"{large.peak:.1f}")
+
+
+@main.command()
+@click.argument("names", nargs=-1)
+@click.option("--epochs", default=30)
+@click.option("--batch-size", type=int)
+def million(names, epochs, batch_size):
+    """1,000,000 nodes and 5,000,000 memberships."""
+    row("model", "accuracy (%)", "s an epoch", "fit (s)", "peak (GB)")
+    for name in names or ["mlp", "hgnn", "chgnn"]:
+        batches = {"batch_size": batch_size} if batch_size else {}
+        run = measure(name, partial(planted, 1_000_000), hidden_dim=64, epochs=epochs, **batches)
+        row(
+            name,
+            f"{100 * run.accuracy:.1f}",
+            f"{run.epoch:.2f}",
+            f"{run.fit:.0f}",
+            f"{run.peak:.1f}",
+        )
+
+
+@main.command()
+@click.argument("names", nargs=-1)
+@click.option("--dataset", "datasets", multiple=True)
+@click.option("--epochs", default=3)
+def catalogue(names, datasets, epochs):
+    """Each model's default preset, cut short, on each dataset. It fails on an output not finite."""
+    row("dataset", "models", "most memory (GB)", "slowest epoch (s)", "slowest set-up (s)")
+    for dataset in datasets or hgzoo.list_datasets():
+        load = partial(hgzoo.load_dataset, dataset)
+        try:
+            runs = {
+                name: measure(name, load, dataset=dataset, epochs=epochs)
+                for name in names or hgzoo.list_models()
+            }
+        except DownloadError as error:
+            row(dataset, "0", str(error), "", "")
+            continue
+        costs = [(run.peak, run.epoch, run.fit - epochs * run.epoch) for run in runs.values()]
+        worst = (max(zip(column, runs, strict=True)) for column in zip(*costs, strict=True))
+        row(dataset, str(len(runs)), *(f"{value:.2f} ({name})" for value, name in worst))
+
+
+if __name__ == "__main__":
+    main()
