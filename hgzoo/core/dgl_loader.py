@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
@@ -24,6 +25,9 @@ if _spec and _spec.origin and graphbolt_is_broken(Path(_spec.origin).parent):
     # Only DGL's distributed training calls GraphBolt.
     sys.modules.setdefault("dgl.graphbolt", ModuleType("dgl.graphbolt"))
 
-import dgl  # noqa: E402
+with warnings.catch_warnings():
+    # Raised where DGL is compiled on first import, as after an install by uv.
+    warnings.filterwarnings("ignore", "invalid escape sequence")
+    import dgl
 
 __all__ = ["dgl"]

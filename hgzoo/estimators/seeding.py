@@ -1,6 +1,7 @@
 """Makes a fit depend on its seed alone, and leaves torch as the caller had it."""
 
 import os
+import random
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -22,6 +23,7 @@ def own_random_state(device: torch.device) -> Iterator[None]:
 @contextmanager
 def seeded(seed: int, device: torch.device = CPU) -> Iterator[None]:
     with own_random_state(device), torch.inference_mode(False), ExitStack() as undo:
+        undo.callback(random.setstate, random.getstate())  # a first import of the probe draws
         undo.callback(torch.set_default_dtype, torch.get_default_dtype())
         torch.set_default_dtype(torch.float32)
         torch.default_generator.manual_seed(seed)

@@ -73,7 +73,9 @@ class TriDirectionalContrast(nn.Module):
         self.model, width = model, model.projection_dim
         self.node_head = projection_head(dim, width, width)
         self.hyperedge_head = projection_head(dim, width, width)
-        self.membership = MembershipContrast(width, width, tau=model.tau_membership)
+        self.membership = MembershipContrast(
+            width, width, tau=model.tau_membership, max_pairs=model.max_pairs
+        )
 
     def view(self, encoder: TriCLEncoder, hg: Hypergraph, x: Features) -> tuple[Tensor, ...]:
         """Projected nodes, projected hyperedges, and which hyperedges still have a member."""
@@ -122,6 +124,7 @@ class TriCL(SelfSupervisedEstimator):
     omega_group: NonNegative = 4.0  #: Weight of the hyperedge contrast.
     omega_membership: NonNegative = 1.0  #: Weight of the membership contrast.
     sample_size: SampleSize = 512  #: Nodes, and hyperedges, contrasted in each step, at most.
+    max_pairs: Count = 100_000  #: The membership contrast samples if there are more memberships.
 
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
         return TriCLEncoder(self.widths(in_dim, out_dim))

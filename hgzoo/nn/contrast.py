@@ -1,6 +1,7 @@
 """Contrastive losses."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -99,12 +100,15 @@ class MembershipContrast(nn.Module):
     """Tells the pairs that belong together from shuffled ones, by ``D(a, b) = σ(aᵀ S b + c)``.
 
     A pair's loss is ``−log softmax(D / τ)`` against ``negatives`` pairs with a replaced, plus the
-    same with b replaced. A shuffled pair may by chance be a true one.
+    same with b replaced. A shuffled pair may by chance be a true one. Past ``max_pairs`` pairs,
+    each step draws a quarter of that many.
     """
 
-    def __init__(self, a_dim: int, b_dim: int, *, tau: float, negatives: int = 1) -> None:
+    def __init__(
+        self, a_dim: int, b_dim: int, *, tau: float, max_pairs: int, negatives: int = 1
+    ) -> None:
         super().__init__()
-        self.tau, self.negatives = tau, negatives
+        self.tau, self.max_pairs, self.negatives = tau, max_pairs, negatives
         self.form = Linear(a_dim, b_dim, bias=False)
         self.bias = nn.Parameter(torch.zeros(1))
 
@@ -112,25 +116,42 @@ class MembershipContrast(nn.Module):
         self, pairs: Pattern, a: Tensor, b: Tensor, present: Tensor | None = None
     ) -> Tensor:
         """``pairs`` has a row for each row of a; rows that are not ``present`` are left out."""
-        a, b = padded(self.form(a)), padded(b)  # once per row, not once per pair
-        draws = range(self.negatives)
-        other_a = [pairs.dots(_shuffled(a, present), b) for _ in draws]
-        other_b = [pairs.dots(a, _shuffled(b)) for _ in draws]
-        logits = (
-            torch.stack([pairs.dots(a, b), *other_a, *other_b]) + self.bias
-        ).sigmoid() / self.tau
+        a_orders = [_shuffle(len(a), present) for _ in range(self.negatives)]
+        b_orders = [_shuffle(len(b)) for _ in range(self.negatives)]
+        rows = pairs.rows
+        dot: Callable[[Tensor, Tensor], Tensor] = pairs.dots
+        if pairs.nnz <= self.max_pairs:
+            a, b = padded(self.form(a)), padded(b)  # once per row, not once per pair
+            other_as = [a.index_select(0, order) for order in a_orders]
+            other_bs = [b.index_select(0, order) for order in b_orders]
+        else:
+            drawn = torch.randint(pairs.nnz, (-(-self.max_pairs // 4),))
+            rows, dot = rows[drawn], _row_dots
+            a, *other_as = self.form(_true_and_shuffled(a, rows, a_orders))
+            b, *other_bs = _true_and_shuffled(b, pairs.columns[drawn], b_orders)
+        dots = [dot(a, b), *(dot(z, b) for z in other_as), *(dot(a, z) for z in other_bs)]
+        logits = (torch.stack(dots) + self.bias).sigmoid() / self.tau
         true, others = logits[0], logits[1:].unflatten(0, (2, -1))
         others = others.logsumexp(1) if self.negatives > 1 else others.squeeze(1)
         losses = F.softplus(others - true).sum(0)
         if present is None:
             return mean_or_zero(losses)
-        counted = pairs.at_rows(present).to(losses.dtype)
+        counted = present.to(losses.dtype).gather(0, rows)
         return losses @ counted / counted.sum().clamp(min=1)
 
 
-def _shuffled(z: Tensor, among: Tensor | None = None) -> Tensor:
+def _shuffle(count: int, among: Tensor | None = None) -> Tensor:
     if among is None:
-        return z.index_select(0, torch.randperm(len(z)))
-    order, movable = torch.arange(len(z)), among.nonzero()[:, 0]
-    order[movable] = movable[torch.randperm(len(movable))]
-    return z.index_select(0, order)
+        return torch.randperm(count)
+    movable = among.nonzero()[:, 0]
+    return torch.arange(count).index_copy_(0, movable, movable[torch.randperm(len(movable))])
+
+
+def _true_and_shuffled(z: Tensor, rows: Tensor, orders: list[Tensor]) -> Tensor:
+    """In one look-up, since each would cost a gradient of the size of z."""
+    places = torch.cat([rows, *(order[rows] for order in orders)])
+    return z.index_select(0, places).unflatten(0, (-1, len(rows)))
+
+
+def _row_dots(a: Tensor, b: Tensor) -> Tensor:
+    return (a * b).sum(1)

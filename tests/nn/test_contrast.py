@@ -71,7 +71,7 @@ def test_a_sample_gives_the_exact_loss_less_a_constant_and_its_gradient():
 def test_membership_contrast_shuffles_each_side_among_what_is_present(negatives, monkeypatch):
     monkeypatch.setattr(torch, "randperm", lambda n: torch.arange(n).roll(-1))
     edges, present = [[0, 1], [2], [1, 2, 3]], torch.tensor([True, False, True])
-    contrast = randomized(MembershipContrast(2, 3, tau=0.4, negatives=negatives))
+    contrast = randomized(MembershipContrast(2, 3, tau=0.4, max_pairs=6, negatives=negatives))
     a, b = torch.randn(3, 2), torch.randn(4, 3)
     mass = ((a @ contrast.form.weight @ b.T + contrast.bias).sigmoid() / 0.4).exp()
     losses = [
@@ -80,4 +80,9 @@ def test_membership_contrast_shuffles_each_side_among_what_is_present(negatives,
         for e in (0, 2)
         for v in edges[e]
     ]
-    close(contrast(Hypergraph(edges).members, a, b, present), sum(losses) / 5)
+    pairs = Hypergraph(edges).members
+    close(contrast(pairs, a, b, present), sum(losses) / 5)
+
+    contrast.max_pairs = 5  # so two pairs are drawn: here the first and the fifth
+    monkeypatch.setattr(torch, "randint", lambda high, size: torch.tensor([0, 4])[: size[0]])
+    close(contrast(pairs, a, b, present), (losses[0] + losses[3]) / 2)

@@ -1,5 +1,6 @@
 """Sections 4.4 and 4.5: the joint loss, Eq. 20."""
 
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -52,12 +53,15 @@ class JointLoss(nn.Module):
             self.cluster_head = projection_head(num_classes, s.projection_dim, num_classes)
         if s.lambda_e:
             self.hyperedge_head = projection_head(dim, s.projection_dim, dim)
+        crossing = partial(
+            MembershipContrast, dim, tau=s.tau, max_pairs=s.max_pairs, negatives=s.negatives
+        )
         if s.lambda_nc:
-            self.nc = MembershipContrast(dim, num_classes, tau=s.tau, negatives=s.negatives)
+            self.nc = crossing(num_classes)
         if s.lambda_ne:
-            self.ne = MembershipContrast(dim, dim, tau=s.tau, negatives=s.negatives)
+            self.ne = crossing(dim)
         if s.lambda_ec:
-            self.ec = MembershipContrast(dim, num_classes, tau=s.tau, negatives=s.negatives)
+            self.ec = crossing(num_classes)
 
     def forward(
         self, encoder: HHyperGNN, hg: Hypergraph, x: Features, task: Classification
