@@ -204,9 +204,11 @@ class Hypergraph:
     @derived
     def members(self) -> Pattern:
         """Hyperedges × nodes. A value "per membership" follows the order of its entries."""
-        nodes, _ = self._graph.edges(etype=IN)
-        offsets = torch.nn.functional.pad(self._graph.in_degrees(etype=IN).cumsum(0), (1, 0))
-        return Pattern(offsets, nodes, self._graph.num_nodes(NODE))
+        nodes, owners = self._graph.edges(etype=IN)
+        offsets = torch.searchsorted(owners, torch.arange(self._graph.num_nodes(HYPEREDGE) + 1))
+        members = Pattern(offsets, nodes, self._graph.num_nodes(NODE))
+        members.rows = owners
+        return members
 
     @property
     @derived

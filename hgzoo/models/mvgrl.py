@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 import torch
 from pydantic import Field
@@ -30,7 +30,23 @@ class Diffusion:
         self.adjacency = normalized_adjacency(hg)
 
     def __matmul__(self, x: Tensor) -> Tensor:
+        return _Symmetric.apply(self, x)
+
+    def series(self, x: Tensor) -> Tensor:
         return chebyshev_sum(self.adjacency, [x] * len(self.weights), self.weights)
+
+
+class _Symmetric(torch.autograd.Function):
+    """S is its own transpose, so autograd need not follow the terms."""
+
+    @staticmethod
+    def forward(ctx: Any, diffusion: Diffusion, x: Tensor) -> Tensor:
+        ctx.diffusion = diffusion
+        return diffusion.series(x)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
+        return None, ctx.diffusion @ grad
 
 
 class TwoViews(nn.Module):

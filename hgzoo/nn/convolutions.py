@@ -36,10 +36,14 @@ class Convolution(nn.Module):
         self.bias = nn.Parameter(torch.zeros(out_dim)) if bias else None
 
     def forward(self, hg: Hypergraph, x: Features) -> Tensor:
+        if isinstance(x, Tensor) and self.linear.widens:
+            return self._add_bias(self.linear(self.operator(hg) @ x))
         return self.propagate(hg, self.linear(x))
 
     def propagate(self, hg: Hypergraph, z: Tensor) -> Tensor:
-        y = self.operator(hg) @ z
+        return self._add_bias(self.operator(hg) @ z)
+
+    def _add_bias(self, y: Tensor) -> Tensor:
         return y if self.bias is None else y.add_(self.bias)
 
 
@@ -51,7 +55,8 @@ def chebyshev_sum(
     # b_k = w_k t_k + 2 P b_(k+1) − b_(k+2), where the last step has P for 2 P.
     current, previous = weights[-1] * terms[-1], None
     for k in reversed(range(len(terms) - 1)):
-        step = (operator @ current).mul_(2 if k else 1).add_(terms[k], alpha=weights[k])
+        step = (operator @ current).mul_(2) if k else operator @ current
+        step.add_(terms[k], alpha=weights[k])
         current, previous = step if previous is None else step.sub_(previous), current
     return current
 

@@ -31,6 +31,7 @@ class Linear(nn.Module):
         super().__init__()
         self.weight = glorot(in_dim, out_dim)
         self.bias = nn.Parameter(torch.zeros(out_dim)) if bias else None
+        self.widens = out_dim > in_dim  #: If so, dense rows are cheaper to propagate before it.
 
     def forward(self, x: Features) -> Tensor:
         return self.add_bias(project(x, self.weight))

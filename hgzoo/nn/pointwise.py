@@ -93,13 +93,16 @@ class PReLU(nn.Module):
 class _PReLU(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, slope: Tensor) -> Tensor:
-        ctx.save_for_backward(x, slope)
-        return torch.prelu(x, slope)
+        y, ctx.slope = torch.prelu(x, slope), slope.item()
+        # The next layer keeps y anyway, and under a positive slope y tells x.
+        kept, ctx.stretch = (y, ctx.slope) if ctx.slope > 1e-3 else (x, 1)
+        ctx.save_for_backward(kept)
+        return y
 
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor]:
-        x, slope = ctx.saved_tensors
-        negative = x.clamp(max=0)
-        for_slope = (negative.flatten() @ grad.flatten())[None]
-        return torch.addcmul(grad, grad, negative.sign_(), value=1 - slope.item()), for_slope
+        negative = ctx.saved_tensors[0].clamp(max=0)
+        for_slope = (negative.flatten() @ grad.flatten())[None] / ctx.stretch
+        signs = negative.sign_()
+        return torch.addcmul(grad, grad, signs, value=1 - ctx.slope, out=signs), for_slope

@@ -54,8 +54,8 @@ class Classification:
         return part
 
     def class_centres(self, *views: Tensor) -> Tensor:
-        """The mean row, over all views, of the training nodes of each class that has some."""
-        rows = torch.stack([z[self.nodes] for z in views]).mean(0)
+        """The mean of each class that occurs, over views that have a row per training node."""
+        rows = torch.stack(views).mean(0)
         sums = rows.new_zeros(len(self.classes), rows.shape[1]).index_add(0, self.targets, rows)
         counts = self.targets.bincount(minlength=len(self.classes))
         return (sums / counts[:, None])[counts > 0]

@@ -38,6 +38,21 @@ def test_softmax_survives_extreme_scores_and_absent_entries(matrix):
     assert torch.autograd.grad(shares[3], scores)[0].tolist() == [0, 0, 0, 0.25, -0.25]
 
 
+@pytest.mark.parametrize("offset", [0, 1000])
+@pytest.mark.parametrize("shape", [(5,), (5, 3)])
+def test_softmax_and_its_gradients_with_and_without_a_shift(matrix, shape, offset):
+    scores, weight = leaf(*shape), leaf(5).exp()
+    logits = scores + weight.log().view(5, *[1] * (len(shape) - 1))
+    expected = torch.cat([logits[:2].softmax(0), logits[2:].softmax(0)])
+    close(matrix.pattern.softmax(scores + offset, weight), expected)
+    assert gradcheck(matrix.pattern.softmax, (scores + offset, weight))
+
+
+def test_take_rows(matrix):
+    rows = torch.tensor([2, 1, 0, 2])
+    close(matrix.take_rows(rows).to_dense(), DENSE[rows])
+
+
 def test_torch_layers_take_sparse_features(matrix):
     linear = torch.nn.Linear(4, 2)
     close(linear(matrix), linear(DENSE))

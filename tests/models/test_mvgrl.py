@@ -17,6 +17,12 @@ def test_the_series_is_within_its_stated_error_of_the_inverse(steps):
     assert torch.linalg.matrix_norm(error, 2) < 2**-steps
 
 
+def test_the_gradient_is_that_of_the_inverse():
+    hg, h, w, x = example()
+    diffused = Diffusion(hg, alpha=0.2, steps=20) @ x.requires_grad_()
+    close(torch.autograd.grad(diffused, x, x.cos())[0], exact_diffusion(h, w, 0.2).T @ x.cos())
+
+
 def test_each_view_is_scored_against_the_others_summary(monkeypatch):
     monkeypatch.setattr(torch, "randperm", lambda n: torch.arange(n).roll(2))
     hg, h, w, x = example()

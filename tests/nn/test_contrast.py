@@ -5,7 +5,7 @@ import torch
 import torch.nn.functional as F
 
 from hgzoo import Hypergraph
-from hgzoo.nn import MembershipContrast, info_nce, negative_sums, sample_rows
+from hgzoo.nn import MembershipContrast, contrast, info_nce, negative_sums, sample_rows
 from tests.helpers import close, cosines, randomized
 
 U = torch.tensor([[1.0, 0], [0, 1], [1, 1]])
@@ -18,13 +18,14 @@ def test_info_nce_on_worked_values():
 
 
 @pytest.mark.parametrize("tau", [0.005, 0.02, 1.0])
-def test_info_nce_and_its_gradient_equal_cross_entropy_at_any_temperature(tau):
+def test_info_nce_and_its_gradient_equal_cross_entropy_at_any_temperature(tau, monkeypatch):
+    monkeypatch.setattr(contrast, "_BLOCK_ROWS", 4)
     a, b = torch.randn(2, 9, 3, requires_grad=True)
     logits, diagonal = cosines(a, b) / tau, torch.arange(9)
     expected = (F.cross_entropy(logits, diagonal) + F.cross_entropy(logits.T, diagonal)) / 2
     loss = info_nce(a, b, tau)
     close(loss, expected)
-    close(*(torch.autograd.grad(value, a)[0] for value in (loss, expected)), 1e-3)
+    close(*(torch.stack(torch.autograd.grad(value, [a, b])) for value in (loss, expected)), 1e-3)
 
 
 @pytest.mark.parametrize("rows", [0, 1])
@@ -71,9 +72,9 @@ def test_a_sample_gives_the_exact_loss_less_a_constant_and_its_gradient():
 def test_membership_contrast_shuffles_each_side_among_what_is_present(negatives, monkeypatch):
     monkeypatch.setattr(torch, "randperm", lambda n: torch.arange(n).roll(-1))
     edges, present = [[0, 1], [2], [1, 2, 3]], torch.tensor([True, False, True])
-    contrast = randomized(MembershipContrast(2, 3, tau=0.4, max_pairs=6, negatives=negatives))
+    loss = randomized(MembershipContrast(2, 3, tau=0.4, max_pairs=6, negatives=negatives))
     a, b = torch.randn(3, 2), torch.randn(4, 3)
-    mass = ((a @ contrast.form.weight @ b.T + contrast.bias).sigmoid() / 0.4).exp()
+    mass = ((a @ loss.form.weight @ b.T + loss.bias).sigmoid() / 0.4).exp()
     losses = [
         -(mass[e, v] / (mass[e, v] + negatives * mass[2 - e, v])).log()
         - (mass[e, v] / (mass[e, v] + negatives * mass[e, (v + 1) % 4])).log()
@@ -81,8 +82,8 @@ def test_membership_contrast_shuffles_each_side_among_what_is_present(negatives,
         for v in edges[e]
     ]
     pairs = Hypergraph(edges).members
-    close(contrast(pairs, a, b, present), sum(losses) / 5)
+    close(loss(pairs, a, b, present), sum(losses) / 5)
 
-    contrast.max_pairs = 5  # so two pairs are drawn: here the first and the fifth
+    loss.max_pairs = 5  # so two pairs are drawn: here the first and the fifth
     monkeypatch.setattr(torch, "randint", lambda high, size: torch.tensor([0, 4])[: size[0]])
-    close(contrast(pairs, a, b, present), (losses[0] + losses[3]) / 2)
+    close(loss(pairs, a, b, present), (losses[0] + losses[3]) / 2)

@@ -4,8 +4,8 @@ import torch
 import torch.nn.functional as F
 
 from hgzoo.core import SparseMatrix
-from hgzoo.nn import FeatureScaler, Linear, PReLU, dropout
-from tests.helpers import close, randomized
+from hgzoo.nn import Convolution, FeatureScaler, Linear, PReLU, dropout, elu, relu_dropout
+from tests.helpers import close, example, projection, randomized, symmetric
 
 
 def sparse(x):
@@ -34,12 +34,38 @@ def test_linear_is_the_same_on_sparse_and_dense_input(width):
     close(linear(sparse(x)), linear(x))
 
 
-def test_prelu_has_torchs_value_and_gradients():
+@pytest.mark.parametrize("slope", [0.25, 2, 0, -0.5])
+def test_prelu_has_torchs_value_and_gradients(slope):
     prelu, x, grad = PReLU(), torch.randn(5, 4, requires_grad=True), torch.randn(5, 4)
+    torch.nn.init.constant_(prelu.slope, slope)
     ours, theirs = prelu(x), F.prelu(x, prelu.slope)
     close(ours, theirs)
     gradients = [torch.autograd.grad(y, [x, prelu.slope], grad) for y in (ours, theirs)]
     torch.testing.assert_close(*gradients)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (elu, F.elu),
+        (lambda x: relu_dropout(x, 0.6, True), lambda x: dropout(x.relu(), 0.6, True)),
+        (lambda x: relu_dropout(x, 0.6, False), torch.relu),
+    ],
+)
+def test_fused_activations_have_the_plain_value_and_gradient(ours, theirs):
+    x, grad, results = (30 * torch.randn(50, 4) ** 3).requires_grad_(), torch.randn(50, 4), []
+    for activation in (ours, theirs):
+        torch.manual_seed(1)
+        y = activation(x)
+        results.append((y, *torch.autograd.grad(y, x, grad)))
+    torch.testing.assert_close(*results)
+
+
+@pytest.mark.parametrize("width", [2, 8])
+def test_a_convolution_is_the_same_whichever_product_comes_first(width):
+    hg, h, w, x = example()
+    conv = randomized(Convolution(4, width))
+    close(conv(hg, x), symmetric(projection(h, w)) @ x @ conv.linear.weight + conv.bias)
 
 
 def scaled(x, how, other=None):

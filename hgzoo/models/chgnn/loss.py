@@ -109,8 +109,12 @@ class JointLoss(nn.Module):
 
     def cluster_contrast(self, one: Encoded, two: Encoded, task: Classification) -> Tensor:
         """Eq. 8, 9 and 26: the columns of the two cluster matrices are contrasted."""
-        z1, z2 = self.cluster_head(one.clusters), self.cluster_head(two.clusters)
-        centres = task.class_centres(z1.detach(), z2.detach())
+        rows = sample_rows(len(one.clusters), self.settings.max_pairs)
+        z1, z2 = (self.cluster_head(view.clusters.index_select(0, rows)) for view in (one, two))
+        with torch.no_grad():
+            centres = task.class_centres(
+                *(self.cluster_head(v.clusters[task.nodes]) for v in (one, two))
+            )
         return self._contrast(z1.T, z2.T, centres, self.settings.epsilon_c)
 
     def hyperedge_contrast(self, one: Encoded, two: Encoded, task: Classification) -> Tensor:
@@ -118,7 +122,9 @@ class JointLoss(nn.Module):
         rows = sample_rows(len(one.hyperedges), self.settings.sample_size)
         z1, z2 = (self.hyperedge_head(view.hyperedges.index_select(0, rows)) for view in (one, two))
         with torch.no_grad():
-            centres = self.hyperedge_head(task.class_centres(one.nodes, two.nodes))
+            centres = self.hyperedge_head(
+                task.class_centres(one.nodes[task.nodes], two.nodes[task.nodes])
+            )
         return self._contrast(z1, z2, centres, self.settings.epsilon_e)
 
     def _contrast(self, z1: Tensor, z2: Tensor, centres: Tensor, epsilon: float) -> Tensor:

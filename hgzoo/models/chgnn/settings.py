@@ -42,4 +42,4 @@ class Settings:
     epsilon_e: Real = 0.2  #: Class similarity below which the hyperedge temperature adapts.
     negatives: Count = 1  #: Shuffled negatives on each side in Eq. 14, 16 and 18.
     sample_size: SampleSize = 512  #: Hyperedges contrasted in each step of Eq. 10, at most.
-    max_pairs: Count = 100_000  #: Eq. 13, 15 and 17 sample their pairs if there are more.
+    max_pairs: Count = 100_000  #: Past as many nodes or memberships, Eq. 8 and 13 to 17 sample.
