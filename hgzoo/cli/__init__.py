@@ -1,5 +1,6 @@
 """The ``hgzoo`` command. Commands import the library only when run, so ``--help`` is instant."""
 
+import gc
 import io
 import sys
 from typing import Any
@@ -31,6 +32,7 @@ class Commands(click.Group):
 @click.version_option(package_name="hgzoo")
 def main() -> None:
     """A hypergraph model zoo. Start with: hgzoo bench --models all --dataset cora"""
+    gc.set_threshold(100_000)  # at 700, importing torch and DGL sets off many full collections
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a missing ± must not cost a finished table
 

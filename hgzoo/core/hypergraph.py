@@ -148,6 +148,10 @@ class Hypergraph:
         vars(twin).update(vars(self), device=device)
         return twin
 
+    def forget(self) -> None:
+        """Frees what was derived from it. That is worked out again when it is next needed."""
+        self._derived.clear()
+
     def __repr__(self) -> str:
         return (
             f"Hypergraph({self.num_nodes} nodes, {self.num_hyperedges} hyperedges, "

@@ -35,13 +35,18 @@ def read_memberships(
         )
     if not isinstance(hyperedges, Iterable):
         raise InputError(f"hyperedges must be lists of node positions, not {hyperedges!r}")
+    limit = np.iinfo(np.int64).max if num_nodes is None else num_nodes
     if isinstance(hyperedges, np.ndarray | Tensor):
-        _refuse_other_layouts(to_numpy(hyperedges))
+        table = to_numpy(hyperedges)
+        if table.ndim == 2 and table.dtype.kind in "iu" and table.size:
+            _refuse_other_layouts(table)
+            if 0 <= table.min() <= table.max() < limit:
+                owners = np.repeat(np.arange(len(table)), table.shape[1])
+                return table.astype(np.int64).ravel(), owners, len(table)
     groups = [_members(index, group) for index, group in enumerate(_plain(hyperedges))]
     members = list(chain.from_iterable(groups))
     owners = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
 
-    limit = np.iinfo(np.int64).max if num_nodes is None else num_nodes
     # Looking at each member is slow, so it is left for input that may be wrong.
     if members and (set(map(type, members)) != {int} or min(members) < 0 or max(members) >= limit):
         members = [_plain(member) for member in members]
@@ -140,13 +145,15 @@ def tensor_to_scipy(sparse: Tensor) -> sp.csr_array:
 
 def _refuse_other_layouts(array: NDArray[Any]) -> None:
     """Two common layouts would pass for a row per hyperedge, but for their repeated members."""
-    if array.ndim != 2 or len(array) < 2 or array.dtype.kind not in "iu":
-        return
-    if (np.diff(np.sort(array, axis=1)) == 0).any() and (len(array) == 2 or array.max() <= 1):
+    could_be = len(array) == 2 or (len(array) > 2 and array.max() <= 1)
+    if could_be and (np.diff(np.sort(array, axis=1)) == 0).any():
         layout = (
             "an incidence matrix" if array.max() <= 1 else "an index of (node, hyperedge) pairs"
         )
-        raise InputError(f"hyperedges looks like {layout}; pass a list of members per hyperedge")
+        raise InputError(
+            f"hyperedges looks like {layout}; pass a list of members per hyperedge, "
+            "or a matrix to Hypergraph.from_incidence"
+        )
 
 
 def _plain(value: Any) -> Any:
@@ -154,6 +161,8 @@ def _plain(value: Any) -> Any:
 
 
 def _members(index: int, group: Any) -> list[Any]:
+    if type(group) is list:  # the usual case; the checks below take most of the time
+        return group
     group = _plain(group)
     if isinstance(group, str | bytes) or not isinstance(group, Iterable):
         raise InputError(f"hyperedge {index} is {group!r}, not a list of node positions")

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -41,10 +41,6 @@ class Pattern:
         self.shape = (len(offsets) - 1, num_columns)
         self._with_heads: dict[int, tuple[Pattern, Tensor]] = {}
         self._copies: dict[torch.device, Pattern] = {}
-
-    @classmethod
-    def identity(cls, size: int) -> Pattern:
-        return cls(torch.arange(size + 1), torch.arange(size), size)
 
     @property
     def nnz(self) -> int:
@@ -253,10 +249,17 @@ def _sample_dots(pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
     if not pattern.nnz:
         return zeros
     left, right = padded(left), padded(right)
+    _spend_csr_warnings()
+    places = torch.sparse_csr_tensor(pattern.offsets, pattern.columns, zeros, pattern.shape)
+    return torch.sparse.sampled_addmm(places, left.contiguous(), right.contiguous().T).values()
+
+
+@cache
+def _spend_csr_warnings() -> None:
+    """torch warns once in a process that CSR is in beta. A filter around each call is slow."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)")
-        places = torch.sparse_csr_tensor(pattern.offsets, pattern.columns, zeros, pattern.shape)
-    return torch.sparse.sampled_addmm(places, left.contiguous(), right.contiguous().T).values()
+        torch.sparse_csr_tensor(torch.arange(2), torch.arange(1), torch.ones(1), (1, 1))
 
 
 class _Product(torch.autograd.Function):

@@ -88,8 +88,10 @@ def to_hypergraph(arrays: Arrays) -> Hypergraph:
     if "feature_values" in arrays:
         parts = arrays["feature_values"], arrays["feature_columns"], arrays["feature_offsets"]
         features = sp.csr_array(parts, shape=tuple(arrays["feature_shape"]))
-    hyperedges = np.split(arrays["members"], arrays["sizes"].cumsum()[:-1])
-    return Hypergraph(hyperedges, len(arrays["labels"]), features)
+    members, sizes = arrays["members"], arrays["sizes"]
+    entries = np.ones(len(members), dtype=bool), (members, np.repeat(np.arange(len(sizes)), sizes))
+    incidence = sp.csc_array(entries, shape=(len(arrays["labels"]), len(sizes)))  # merges repeats
+    return Hypergraph.from_incidence(incidence, features)
 
 
 def to_labels(arrays: Arrays) -> NDArray[Any]:

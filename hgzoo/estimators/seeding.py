@@ -15,9 +15,17 @@ from hgzoo.core import CPU, creating_on
 @contextmanager
 def own_random_state(device: torch.device) -> Iterator[None]:
     """Draws inside do not move the generators outside; new tensors are on the CPU."""
-    gpus = [device] if device.type == "cuda" else []
-    with torch.random.fork_rng(gpus), creating_on(CPU):
-        yield
+    generators = [torch.default_generator]
+    if device.type == "cuda":
+        torch.cuda.init()
+        generators.append(torch.cuda.default_generators[device.index])
+    states = [generator.get_state() for generator in generators]
+    try:
+        with creating_on(CPU):
+            yield
+    finally:
+        for generator, state in zip(generators, states, strict=True):
+            generator.set_state(state)
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from uuid import UUID, uuid4
 
 from hgzoo.data import CATALOGUE, Dataset, Split, list_datasets, load_dataset
 from hgzoo.errors import DownloadError, InputError
@@ -25,6 +26,7 @@ class Run:
 
     model: Estimator
     data: Dataset | str  #: A name, if workers can load it for themselves.
+    data_key: UUID  #: The same for all runs of a grid on this data.
     dataset: str
     protocol: str
     split: Split | DownloadError  #: An error if the dataset is not to be had.
@@ -58,14 +60,14 @@ def plan(
         own = CATALOGUE[source].protocol if isinstance(source, str) else source.protocol
         rule = own if protocol is None else protocol
         splits = _splits(source, rule, range(seed, seed + runs))
-        preset_for = dataset if dataset in CATALOGUE else None
+        preset_for, key = dataset if dataset in CATALOGUE else None, uuid4()
         for name in names:
             values = {"device": device} | from_file.get(name, {}) | given[name]
             for number, split in enumerate(splits):
                 model = create_model(
                     name, dataset=preset_for, preset=preset, seed=seed + number, **values
                 )
-                grid.append(Run(model, source, dataset, rule, split, number))
+                grid.append(Run(model, source, key, dataset, rule, split, number))
     if isinstance(error := grid[0].split, DownloadError) and not any(
         isinstance(run.split, Split) for run in grid
     ):

@@ -16,10 +16,10 @@ import pandas as pd
 import torch
 from threadpoolctl import threadpool_limits
 
-from hgzoo.data import load_dataset
 from hgzoo.errors import DownloadError, InputError
 from hgzoo.estimators import Estimator, SelfSupervisedEstimator
 from hgzoo.experiments.grid import Datasets, Models, Run, plan
+from hgzoo.experiments.workspace import WORKSPACE
 
 OK = "ok"
 
@@ -99,13 +99,15 @@ def execute(grid: list[Run], jobs: int | None = None) -> Iterator[tuple[int, Res
     except BrokenProcessPool:
         for place, run in waiting.items():
             yield place, _result(run, "failed: a worker process died, perhaps out of memory")
+    finally:
+        WORKSPACE.close()
 
 
 def _attempt(place: int, run: Run) -> tuple[int, Result]:
     if isinstance(run.split, DownloadError):
         return place, _result(run, f"failed: {run.split}")
     try:
-        data = load_dataset(run.data) if isinstance(run.data, str) else run.data
+        data = WORKSPACE.open(run)
         model = copy.copy(run.model)  # so that the grid does not keep every fitted network
         with run_conditions(model):
             start = time.perf_counter()

@@ -23,7 +23,7 @@ def sample_rows(count: int, limit: int) -> Tensor:
 def unit_rows(z: Tensor, tau: float) -> Tensor:
     """Rows of length 1, in a precision that holds ``exp(cosine / tau)``."""
     z = z.double() if tau < _FLOAT32_TEMPERATURE else z
-    return z / divisor(z.norm(dim=1, keepdim=True))
+    return z * divisor(z.norm(dim=1, keepdim=True)).reciprocal()
 
 
 def negative_sums(a: Tensor, b: Tensor, tau: float, *, adaptive: bool = False) -> Tensor:
@@ -113,22 +113,27 @@ class MembershipContrast(nn.Module):
         self.bias = nn.Parameter(torch.zeros(1))
 
     def forward(
-        self, pairs: Pattern, a: Tensor, b: Tensor, present: Tensor | None = None
+        self, pairs: Pattern | None, a: Tensor, b: Tensor, present: Tensor | None = None
     ) -> Tensor:
-        """``pairs`` has a row for each row of a; rows that are not ``present`` are left out."""
+        """``pairs`` is rows of a × rows of b, or None to pair equal rows.
+
+        Rows of a that are not ``present`` are left out.
+        """
         a_orders = [_shuffle(len(a), present) for _ in range(self.negatives)]
         b_orders = [_shuffle(len(b)) for _ in range(self.negatives)]
-        rows = pairs.rows
-        dot: Callable[[Tensor, Tensor], Tensor] = pairs.dots
-        if pairs.nnz <= self.max_pairs:
-            a, b = padded(self.form(a)), padded(b)  # once per row, not once per pair
+        rows, columns = (pairs.rows, pairs.columns) if pairs else [torch.arange(len(a))] * 2
+        dot: Callable[[Tensor, Tensor], Tensor] = _row_dots
+        if len(rows) <= self.max_pairs:
+            a = self.form(a)  # once per row, not once per pair
+            if pairs:
+                a, b, dot = padded(a), padded(b), pairs.dots
             other_as = [a.index_select(0, order) for order in a_orders]
             other_bs = [b.index_select(0, order) for order in b_orders]
         else:
-            drawn = torch.randint(pairs.nnz, (-(-self.max_pairs // 4),))
-            rows, dot = rows[drawn], _row_dots
+            drawn = torch.randint(len(rows), (-(-self.max_pairs // 4),))
+            rows = rows[drawn]
             a, *other_as = self.form(_true_and_shuffled(a, rows, a_orders))
-            b, *other_bs = _true_and_shuffled(b, pairs.columns[drawn], b_orders)
+            b, *other_bs = _true_and_shuffled(b, columns[drawn], b_orders)
         dots = [dot(a, b), *(dot(z, b) for z in other_as), *(dot(a, z) for z in other_bs)]
         logits = (torch.stack(dots) + self.bias).sigmoid() / self.tau
         true, others = logits[0], logits[1:].unflatten(0, (2, -1))
@@ -154,4 +159,4 @@ def _true_and_shuffled(z: Tensor, rows: Tensor, orders: list[Tensor]) -> Tensor:
 
 
 def _row_dots(a: Tensor, b: Tensor) -> Tensor:
-    return (a * b).sum(1)
+    return (a * b) @ a.new_ones(a.shape[1])  # faster than a sum over short rows

@@ -7,10 +7,15 @@ import torch
 from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph
-from hgzoo.nn.pointwise import ELU, dropout, relu_dropout
+from hgzoo.nn.pointwise import ELU, dropout, elu, elu_dropout, relu_dropout
 
 Activation = Callable[[Tensor], Tensor]
 LayerFactory = Callable[[int, int], nn.Module]
+
+_WITH_DROPOUT: dict[Activation, Callable[[Tensor, float, bool], Tensor]] = {
+    torch.relu: relu_dropout,
+    elu: elu_dropout,
+}
 
 
 def project(x: Features, weight: Tensor) -> Tensor:
@@ -79,8 +84,8 @@ class Stack(Encoder):
         """The input of the last layer."""
         x = dropout(x, self.input_dropout, self.training)
         for layer in self.hidden:
-            if self.activation is torch.relu:
-                x = relu_dropout(layer(hg, x), self.dropout, self.training)
+            if fused := _WITH_DROPOUT.get(self.activation):
+                x = fused(layer(hg, x), self.dropout, self.training)
             else:
                 x = dropout(self.activation(layer(hg, x)), self.dropout, self.training)
         return x

@@ -24,7 +24,7 @@ def dropout(x: X, p: float, training: bool) -> X:
     if isinstance(x, SparseMatrix):
         return x.with_values(dropout(x.values, p, training))  # type: ignore[return-value]
     assert isinstance(x, Tensor)
-    return x * _random_bytes(x).ge_(dropped).mul_(256 / (256 - dropped))  # type: ignore[return-value]
+    return x * _mask(x, dropped)  # type: ignore[return-value]
 
 
 def relu_dropout(x: Tensor, p: float, training: bool) -> Tensor:
@@ -38,16 +38,17 @@ def _in_256ths(p: float) -> int:
     return min(round(p * 256), 255)
 
 
-def _random_bytes(like: Tensor) -> Tensor:
+def _mask(like: Tensor, dropped: int) -> Tensor:
+    """0 for ``dropped`` values in 256, and else what keeps the mean."""
     words = like.new_empty(-(-like.numel() // 8), dtype=torch.int64).random_(-(2**63), None)
-    return words.view(torch.uint8)[: like.numel()].view(like.shape).to(like.dtype)
+    noise = words.view(torch.uint8)[: like.numel()].view(like.shape).to(like.dtype)
+    return noise.ge_(dropped).mul_(256 / (256 - dropped))
 
 
 class _ReLUDropout(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, dropped: int) -> Tensor:
-        ctx.scale = 256 / (256 - dropped)
-        y = _random_bytes(x).ge_(dropped).mul_(x).relu_().mul_(ctx.scale)
+        y, ctx.scale = _mask(x, dropped).mul_(x).relu_(), 256 / (256 - dropped)
         ctx.save_for_backward(y)
         return y
 
@@ -58,7 +59,12 @@ class _ReLUDropout(torch.autograd.Function):
 
 def elu(x: Tensor) -> Tensor:
     """``F.elu``, at twice its speed: ``exp2`` is faster than the ``expm1`` that it uses."""
-    return _ELU.apply(x)
+    return _ELUDropout.apply(x, 0)
+
+
+def elu_dropout(x: Tensor, p: float, training: bool) -> Tensor:
+    """``dropout(elu(x))``, with a backward pass of one product."""
+    return _ELUDropout.apply(x, _in_256ths(p) if training else 0)
 
 
 class ELU(nn.Module):
@@ -66,17 +72,22 @@ class ELU(nn.Module):
         return elu(x)
 
 
-class _ELU(torch.autograd.Function):
+class _ELUDropout(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor) -> Tensor:
-        y = x.clamp(max=0).mul_(1 / math.log(2)).exp2_().sub_(1).clamp_(min=x)  # exp(x) − 1 ≥ x
-        ctx.save_for_backward(y)
+    def forward(ctx: Any, x: Tensor, dropped: int) -> Tensor:
+        slopes = x.clamp(max=0).mul_(1 / math.log(2)).exp2_()
+        y, ctx.dropped = (slopes - 1).clamp_(min=x), dropped  # exp(x) − 1 ≥ x
+        if dropped:
+            mask = _mask(x, dropped)
+            y, slopes = y.mul_(mask), slopes.mul_(mask)
+        ctx.save_for_backward(slopes if dropped else y)  # the next layer keeps y anyway
         return y
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> Tensor:
-        [y] = ctx.saved_tensors
-        return torch.addcmul(grad, grad, y.clamp(max=0))
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
+        [kept] = ctx.saved_tensors
+        return grad * kept if ctx.dropped else kept.clamp(max=0).add_(1).mul_(grad), None
 
 
 class PReLU(nn.Module):

@@ -46,6 +46,12 @@ GRIDS = {
     },
     "dgi": {"probe_penalty": [0.3, 1, 3], "hidden_dim": [256, 512], "epochs": [50, 150]},
     "simgrace": {"eta": [0.1, 0.3, 1], "tau": [0.2, 0.5], "epochs": [25, 50]},
+    "chebnet": {"weight_decay": [5e-4, 2e-3, 1e-2], "degree": [2, 3], "dropout": [0.5, 0.8]},
+    "graphsage": USUAL,
+    "gmi": {"gamma": [0.3, 1, 3], "hidden_dim": [256, 512], "epochs": [30, 60]},
+    "mvgrl": {"probe_penalty": [0.3, 1, 3], "hidden_dim": [256, 512], "epochs": [40, 80]},
+    "graphcl": {"augmentation": ["node", "mask", "edge", "subgraph"], "epochs": [50, 100, 150]},
+    "graphmae": {"lr": [2e-3, 5e-3], "num_layers": [1, 2], "mask_rate": [0.3, 0.5, 0.7]},
     "tp-gcl": {"tau": [0.4, 0.7, 1], "hidden_dim": [256, 512], "epochs": [20, 40]},
     "tricl": {
         "normalize": ["columns"],

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 import hgzoo
+from hgzoo.models.hnhn import HNHN, HNHNConv
 from tests.benchmarks import peer_models
 from tests.benchmarks.scoring import epoch_seconds, row
 
@@ -33,6 +34,17 @@ AGAINST_YARDSTICK = [
     ("tricl", "width 512, as shipped", {"dataset": "cora"}, 28),
     ("ast", "width 64", {"hidden_dim": 64}, 1),
 ]
+
+
+@hgzoo.register("hnhn-as-in-dhg")
+class NarrowHNHN(HNHN):
+    """DHG's last hyperedge state is as wide as the classes, and ours as the hidden layer."""
+
+    def build_encoder(self, in_dim, out_dim):
+        def layer(width, dim):
+            return HNHNConv(width, dim, state_dim=dim, alpha=0, beta=0)
+
+        return self.stack(layer, in_dim, out_dim)
 
 
 def medians(trainers):
@@ -65,7 +77,7 @@ def verdict(ratio, target):
 def compare(name, dataset, target, device):
     data = hgzoo.load_dataset(dataset)
     trainers = [
-        ours(name, data, device, **MATCHED[name]),
+        ours(name.replace("hnhn", NarrowHNHN.name), data, device, **MATCHED[name]),
         peer_models.trainer(name, data, device=device),
     ]
     if target == 10:

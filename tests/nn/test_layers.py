@@ -5,6 +5,7 @@ import torch.nn.functional as F
 
 from hgzoo.core import SparseMatrix
 from hgzoo.nn import Convolution, FeatureScaler, Linear, PReLU, dropout, elu, relu_dropout
+from hgzoo.nn.pointwise import elu_dropout
 from tests.helpers import close, example, projection, randomized, symmetric
 
 
@@ -48,6 +49,8 @@ def test_prelu_has_torchs_value_and_gradients(slope):
     ("ours", "theirs"),
     [
         (elu, F.elu),
+        (lambda x: elu_dropout(x, 0.6, True), lambda x: dropout(F.elu(x), 0.6, True)),
+        (lambda x: elu_dropout(x, 0.6, False), F.elu),
         (lambda x: relu_dropout(x, 0.6, True), lambda x: dropout(x.relu(), 0.6, True)),
         (lambda x: relu_dropout(x, 0.6, False), torch.relu),
     ],

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hgzoo.core import Features, Hypergraph, Pattern, derived
+from hgzoo.core import Features, Hypergraph
 from hgzoo.models.chgnn.encoder import HHyperGNN
 from hgzoo.models.chgnn.settings import Settings
 from hgzoo.models.chgnn.structure import homogeneity
@@ -28,11 +28,6 @@ def mean_similarity(centres: Tensor) -> float:
     """The mean cosine over pairs of distinct classes, which opens Eq. 26 and 27; NaN for one."""
     unit, count = F.normalize(centres), len(centres)
     return ((unit @ unit.T).triu(1).sum() / (count * (count - 1) / 2)).item()
-
-
-@derived
-def _same_node(hg: Hypergraph) -> Pattern:
-    return Pattern.identity(hg.num_nodes)
 
 
 class JointLoss(nn.Module):
@@ -97,7 +92,7 @@ class JointLoss(nn.Module):
         alive = [None if v is None else hg.members.row_sums(v.detach()) > 0.5 for v in views]
         crossed = [(one, two, alive[0]), (two, one, alive[1])]
         if s.lambda_nc:
-            losses = [self.nc(_same_node(hg), a.nodes, b.clusters) for a, b, _ in crossed]
+            losses = [self.nc(None, a.nodes, b.clusters) for a, b, _ in crossed]
             terms["nc"] = s.lambda_nc * (losses[0] + losses[1])
         if s.lambda_ne:
             losses = [self.ne(hg.members, a.hyperedges, b.nodes, kept) for a, b, kept in crossed]
