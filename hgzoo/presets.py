@@ -25,8 +25,7 @@ class Quoted:
 def preset_table(model: str, preset: str, dataset: str | None) -> dict[str, Any]:
     """The keys of ``[preset]``, overridden by ``[preset.dataset]``, with their ``source``."""
     table = _read(model).get(resolve(preset, PRESETS, "preset"), {})
-    general = {key: value for key, value in table.items() if not isinstance(value, dict)}
-    return general | _for_dataset(table, dataset)
+    return _general(table) | _for_dataset(table, dataset)
 
 
 def preset_values(model: str, preset: str, dataset: str | None) -> dict[str, Any]:
@@ -35,13 +34,18 @@ def preset_values(model: str, preset: str, dataset: str | None) -> dict[str, Any
 
 
 def quoted(model: str, dataset: str) -> Quoted | None:
-    table = _for_dataset(_read(model).get("quoted", {}), dataset)
-    return Quoted(**table) if table else None
+    table = _read(model).get("quoted", {})
+    own = _for_dataset(table, dataset)
+    return Quoted(**_general(table) | own) if own else None
 
 
 def groups(kind: str) -> dict[str, list[str]]:
     """The named groups of a ``kind``: ``model`` or ``dataset``."""
     return _read("_groups")[kind]
+
+
+def _general(table: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if not isinstance(value, dict)}
 
 
 def _for_dataset(table: dict[str, Any], dataset: str | None) -> dict[str, Any]:

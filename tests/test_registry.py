@@ -1,5 +1,6 @@
 import tomllib
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pytest
@@ -12,13 +13,14 @@ from hgzoo.models.hgnn import HGNN
 from hgzoo.registry import model_class
 from tests.helpers import planted
 
-FIFTEEN = (
-    "mlp gcn gat dgi simgrace hyperconv hgnn hypergcn hnhn hypersage unignn ast tricl chgnn tp-gcl"
-)
 
-
-def test_the_fifteen_are_registered():
-    assert set(FIFTEEN.split()) <= set(hgzoo.list_models())
+def test_the_groups_cover_the_shipped_models_and_name_real_datasets():
+    chgnn, tpgcl = presets.groups("model").values()
+    assert (len(chgnn), len(tpgcl)) == (14, 10)
+    assert {*chgnn, *tpgcl} == set(hgzoo.list_models())
+    assert all(
+        set(names) < set(hgzoo.list_datasets()) for names in presets.groups("dataset").values()
+    )
 
 
 @pytest.mark.parametrize("name", ["tp-gcl", "TP_GCL", "TpGcl"])
@@ -62,18 +64,31 @@ def test_later_settings_win(monkeypatch):
     assert hgzoo.create_model("hgnn", preset="paper").epochs == 7
 
 
-@pytest.mark.parametrize("name", FIFTEEN.split())
+@pytest.mark.parametrize("name", hgzoo.list_models())
 def test_presets_are_valid_and_say_where_they_came_from(name):
     file = tomllib.loads((presets.FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
     assert file["paper"]["source"]
     assert file["default"]["cora"]["source"]
-    for preset in presets.PRESETS:
-        values = presets.preset_values(name, preset, "cora")
-        params = hgzoo.create_model(name, dataset="cora", preset=preset).get_params()
+    tables = {key for table in file.values() for key in table if isinstance(table[key], dict)}
+    assert tables <= set(hgzoo.list_datasets())
+    for preset, dataset in product(presets.PRESETS, tables):
+        values = presets.preset_values(name, preset, dataset)
+        params = hgzoo.create_model(name, dataset=dataset, preset=preset).get_params()
         assert values.items() <= params.items()
+        assert params.get("sample_size", 0) <= 8192  # its square is held in memory
 
 
-@pytest.mark.parametrize("name", FIFTEEN.split())
+def test_a_quoted_figure_takes_its_own_source_and_protocol_or_the_files():
+    assert presets.quoted("gcn", "cora") == presets.Quoted(
+        62.6, 2.3, "per-class:20", "Song et al. (2024), Table III"
+    )
+    assert presets.quoted("gcn", "planetoid-cora") == presets.Quoted(
+        81.5, 0.7, "published", "Li et al. (2024), Table 4"
+    )
+    assert presets.quoted("tricl", "ca-dblp") is None
+
+
+@pytest.mark.parametrize("name", hgzoo.list_models())
 def test_every_parameter_is_explained(name):
     assert set(hgzoo.create_model(name).get_params()) <= set(parameter_notes(model_class(name)))
 
@@ -89,6 +104,8 @@ def test_a_subclass_under_a_new_name_is_a_full_model(tmp_path):
         Deep(epochs=1).fit(data, data.split()).save(tmp_path)
     with pytest.raises(InputError, match="'H_GNN' is taken"):
         hgzoo.register("H_GNN")(Deep)
+    with pytest.raises(InputError, match="'chgnn-paper' is taken"):
+        hgzoo.register("chgnn-paper")(Deep)
     with pytest.raises(InputError, match="a letter, then"):
         hgzoo.register("=deep")
 

@@ -93,6 +93,8 @@ def test_a_failed_run_gives_status_1_and_valid_json():
         ("bench --set epochs", "KEY=VALUE"),
         ("bench --set epochs=many", "epochs='many'"),
         ("bench --set hidden_dim=10", "multiple of heads"),
+        ("bench --device tpu", "unknown device"),
+        ("bench --set dgi.batch_size=8", "dgi takes no batch_size"),
         ("bench --runs 0", "--runs"),
         ("bench --format xml", "'markdown'"),
         ("bench --model mlp", "--models"),

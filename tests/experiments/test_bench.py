@@ -91,3 +91,9 @@ def test_params_win_over_the_file_and_a_named_model_over_all(tmp_path):
 def test_mistakes_are_raised_before_any_run(request_, message):
     with pytest.raises(InputError, match=message):
         hgzoo.bench(**{"models": "mlp"} | request_)
+
+
+def test_groups_expand_in_place_without_repeats():
+    names = [run.model.name for run in plan("gat, TPGCL_paper", "cora", runs=1)]
+    assert names[:3] == ["gat", "chebnet", "gcn"]
+    assert len(names) == 10
