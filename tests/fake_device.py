@@ -7,7 +7,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode, return_and_correct_aliasing
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from hgzoo.core import sparse
+from hgzoo.core import kernels
 from hgzoo.estimators import base
 
 DEVICE = torch.device("meta")
@@ -78,6 +78,7 @@ def fake_device(monkeypatch):
 
     with monkeypatch.context() as patch, _Literals(), _Operations():
         patch.setattr(base, "find_device", lambda name: DEVICE)
-        patch.setattr(sparse, "_sample_dots", sample_dots)
-        patch.setattr(sparse, "_indices", indices)
+        patch.setattr(kernels.Layout, "sample_dots", sample_dots)
+        patch.setattr(kernels, "indices", indices)
+        patch.setattr(kernels, "_PIECE", 2)  # so that rows are cut up
         yield DEVICE

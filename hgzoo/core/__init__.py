@@ -9,6 +9,8 @@ from hgzoo.core.adjacency import (
 )
 from hgzoo.core.devices import CPU, creating_on, find_device, moved
 from hgzoo.core.hypergraph import Hypergraph, derived
+from hgzoo.core.kernels import padded
+from hgzoo.core.pattern import Pattern, divisor
 from hgzoo.core.projection import RoundTrip, power
 from hgzoo.core.propagation import (
     Attention,
@@ -21,7 +23,7 @@ from hgzoo.core.propagation import (
     sum_to_nodes,
 )
 from hgzoo.core.sampling import NeighbourSampler, inherited, whole_sizes
-from hgzoo.core.sparse import Features, Pattern, SparseMatrix, divisor, padded
+from hgzoo.core.sparse import Features, SparseMatrix
 
 __all__ = [
     "CPU",

@@ -14,7 +14,8 @@ from torch import Tensor
 from hgzoo.core import inputs
 from hgzoo.core.devices import CPU, creating_on, moved
 from hgzoo.core.dgl_loader import dgl
-from hgzoo.core.sparse import Features, Pattern, SparseMatrix
+from hgzoo.core.pattern import Pattern
+from hgzoo.core.sparse import Features, SparseMatrix
 from hgzoo.errors import InputError
 
 NODE, HYPEREDGE = "node", "hyperedge"

@@ -13,7 +13,8 @@ import torch
 from torch import Tensor
 
 from hgzoo.core.hypergraph import Hypergraph, derived
-from hgzoo.core.sparse import Pattern, SparseMatrix
+from hgzoo.core.pattern import Pattern
+from hgzoo.core.sparse import SparseMatrix
 
 Target = Literal["hyperedges", "nodes"]
 
@@ -57,9 +58,8 @@ def softmax_to_nodes(
     hg: Hypergraph, scores: Tensor, weight: Tensor | None = None, membership: Tensor | None = None
 ) -> "Attention":
     """Attention of each node over its hyperedges, from ``(memberships, heads)`` scores."""
-    _, order = hg.members.transposed
     matrix = aggregator(hg, "nodes", weight, membership)
-    return Attention.over(matrix, scores.index_select(0, order))
+    return Attention.over(matrix, hg.members.transpose_values(scores))
 
 
 def aggregator(
@@ -79,7 +79,7 @@ def aggregator(
         factors.append(plain.pattern.at_columns(weight))
     if membership is not None:
         in_order = target == "hyperedges"
-        factors.append(membership if in_order else membership.gather(0, hg.members.transposed[1]))
+        factors.append(membership if in_order else hg.members.transpose_values(membership))
     values = reduce(torch.mul, factors)
     return plain.with_values(plain.pattern.normalize(values) if mean else values)
 
@@ -119,6 +119,6 @@ class Attention:
         pattern, values = self.pattern, self.coefficients.flatten()
         if heads > 1:
             pattern, order = pattern.with_heads(heads)
-            values = values.gather(0, order)
+            values = order(values)
         y = SparseMatrix(pattern, values) @ x.reshape(sources * heads, x.shape[1] // heads)
         return y.view(targets, x.shape[1])

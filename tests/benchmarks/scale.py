@@ -2,18 +2,20 @@
 
 python -m tests.benchmarks.scale growth [MODEL ...]
 python -m tests.benchmarks.scale million [MODEL ...]
+python -m tests.benchmarks.scale gpu [MODEL ...]
 python -m tests.benchmarks.scale catalogue [--dataset NAME] [MODEL ...]
 """
 
 from functools import partial
 
 import click
+import numpy as np
 
 import hgzoo
 from hgzoo.errors import DownloadError
 from tests.benchmarks.generated import planted
 from tests.benchmarks.isolation import measure
-from tests.benchmarks.scoring import row
+from tests.benchmarks.scoring import epoch_seconds, row
 
 
 @click.group()
@@ -36,6 +38,18 @@ def growth(names, nodes):
         sizes = [f"{1e3 * run.added:,.0f}" for run in (small, large)]
         slower, larger = large.epoch / small.epoch, large.added / small.added
         row(name, *times, f"{slower:.1f}×", *sizes, f"{larger:.1f}×", f"{large.peak:.1f}")
+
+
+@main.command()
+@click.argument("names", nargs=-1)
+def gpu(names):
+    """Milliseconds an epoch on a GPU."""
+    inputs = [hgzoo.load_dataset("cora"), planted(100_000), planted(1_000_000)]
+    row("model", "Cora", "100,000 nodes", "1,000,000 nodes")
+    for name in names or hgzoo.list_models():
+        times = (epoch_seconds(name, data, 7, hidden_dim=64, device="cuda") for data in inputs)
+        row(name, *(f"{1e3 * np.median(seconds):,.1f}" for seconds in times))
+        inputs[-1].hypergraph.forget()
 
 
 @main.command()

@@ -3,7 +3,7 @@ import scipy.sparse as sp
 import torch
 from torch.autograd import gradcheck
 
-from hgzoo.core import SparseMatrix
+from hgzoo.core import Attention, SparseMatrix
 from tests.helpers import close
 
 DENSE = torch.tensor([[0.0, 2, 0, -1], [0, 0, 0, 0], [3, 4, 0, 5]])
@@ -46,6 +46,22 @@ def test_softmax_and_its_gradients_with_and_without_a_shift(matrix, shape, offse
     expected = torch.cat([logits[:2].softmax(0), logits[2:].softmax(0)])
     close(matrix.pattern.softmax(scores + offset, weight), expected)
     assert gradcheck(matrix.pattern.softmax, (scores + offset, weight))
+
+
+def test_heads_are_separate_matrices_on_one_pattern(matrix):
+    values, x = leaf(5, 2), leaf(4, 6)
+    halves = [matrix.with_values(values[:, h]).to_dense() @ x[:, 3 * h : 3 * h + 3] for h in (0, 1)]
+    close(Attention(matrix.pattern, values) @ x, torch.cat(halves, 1))
+    assert gradcheck(lambda values, x: Attention(matrix.pattern, values) @ x, (values, x))
+
+
+@pytest.mark.parametrize(
+    ("move", "rows"), [("row_sums", 5), ("at_rows", 3), ("at_columns", 4), ("transpose_values", 5)]
+)
+def test_moves_treat_each_column_as_a_vector(matrix, move, rows):
+    move, values = getattr(matrix.pattern, move), leaf(rows, 2)
+    close(move(values), torch.stack([move(column) for column in values.T], 1))
+    assert gradcheck(move, (values,))
 
 
 def test_take_rows(matrix):

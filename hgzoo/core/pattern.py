@@ -1,0 +1,190 @@
+"""Differentiable moves between the rows, the columns and the entries of a sparse matrix."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from hgzoo.core.kernels import Layout, adder, offsets_of, spans
+
+Map = Callable[[Tensor], Tensor]
+
+_MAX_EXPONENT = 30.0  # scores within it need no shift, and 0 · exp(score) stays 0
+
+
+def divisor(norms: Tensor) -> Tensor:
+    """``norms`` with ones for zeros, so that a row of zeros stays zero when divided by it.
+
+    Divided by an epsilon, that row would get a gradient so large that Adam hardly moved the weights
+    behind it again.
+    """
+    return norms.masked_fill(norms == 0, 1)
+
+
+class Pattern(Layout):
+    """A row, a column or an entry may have one value or a vector of them."""
+
+    def __init__(self, offsets: Tensor, columns: Tensor, num_columns: int) -> None:
+        super().__init__(offsets, columns, num_columns)
+        self._with_heads: dict[int, tuple[Pattern, Map]] = {}
+        self._copies: dict[torch.device, Pattern] = {}
+
+    def to(self, device: torch.device) -> Pattern:
+        """A copy that is kept, so that matrices on one pattern share it on the device too."""
+        if device not in self._copies:
+            offsets, columns = self.offsets.to(device), self.columns.to(device)
+            self._copies[device] = Pattern(offsets, columns, self.shape[1])
+        return self._copies[device]
+
+    def with_heads(self, heads: int) -> tuple[Pattern, Map]:
+        """A copy per head, in which entry (r, c) becomes (r·heads + h, c·heads + h).
+
+        With it comes what puts flattened ``(entries, heads)`` values in its order.
+        """
+        if heads not in self._with_heads:
+            head = torch.arange(heads, device=self.columns.device)
+            sizes = self.offsets.diff().repeat_interleave(heads)
+            order = spans((self.offsets[:-1, None] * heads + head).flatten(), sizes, heads)
+            columns = (self.columns[:, None] * heads + head).flatten().index_select(0, order)
+            pattern = Pattern(offsets_of(sizes), columns, self.shape[1] * heads)
+            self._with_heads[heads] = pattern, _reordering(order)
+        return self._with_heads[heads]
+
+    @cached_property
+    def transpose_values(self) -> Map:
+        """Puts values in the order of the transposed pattern."""
+        return _reordering(self.transposed[1])
+
+    def row_sums(self, values: Tensor) -> Tensor:
+        """From entries to rows."""
+        if _is_cpu_vector(values):
+            return values.new_zeros(self.shape[0]).scatter_add(0, self.rows, values)
+        return _Linear.apply(partial(_add, self._row_adder), partial(_pick, self.rows), values)
+
+    def row_maxima(self, values: Tensor) -> Tensor:
+        """The largest value of each row, or 0 for an empty row."""
+        zeros = values.new_zeros(self.shape[0], *values.shape[1:])
+        rows = _beside(self.rows, values).expand_as(values)
+        return zeros.scatter_reduce(0, rows, values, "amax", include_self=False)
+
+    def at_rows(self, values: Tensor) -> Tensor:
+        """From rows to entries."""
+        if _is_cpu_vector(values) or not values.requires_grad:
+            return _pick(self.rows, values)
+        return _Linear.apply(partial(_pick, self.rows), partial(_add, self._row_adder), values)
+
+    def at_columns(self, values: Tensor) -> Tensor:
+        """From columns to entries."""
+        if _is_cpu_vector(values) or not values.requires_grad:
+            return _pick(self.columns, values)
+        return _Linear.apply(
+            partial(_pick, self.columns), partial(_add, self._column_adder), values
+        )
+
+    def normalize(self, values: Tensor) -> Tensor:
+        """Non-negative values scaled so that each row sums to 1; a row of zeros stays zero."""
+        return _Shares.apply(self, values)
+
+    def softmax(self, scores: Tensor, weight: Tensor | None = None) -> Tensor:
+        """``weight · exp(score)`` normalised within each row; ``weight`` has one value an entry."""
+        weight = None if weight is None else _beside(weight, scores)
+        if self.nnz and scores.detach().abs().max() > _MAX_EXPONENT:
+            present = scores.detach()
+            if weight is not None:
+                # An absent entry must not set the shift, or all the others could underflow.
+                present = present.masked_fill(weight == 0, -1e30)
+            scores = (scores - self.at_rows(self.row_maxima(present))).clamp(max=_MAX_EXPONENT)
+        return self.normalize(scores.exp() if weight is None else weight * scores.exp())
+
+    def dots(self, left: Tensor, right: Tensor) -> Tensor:
+        """``left[row] · right[column]`` for each entry, without a vector per entry."""
+        return _Dots.apply(self, left, right)
+
+    @cached_property
+    def _row_adder(self) -> Layout:
+        return adder(self.offsets, self.nnz)
+
+    @cached_property
+    def _column_adder(self) -> Layout:
+        flipped, order = self.transposed
+        return Layout(flipped.offsets, order, self.nnz)
+
+
+def _is_cpu_vector(values: Tensor) -> bool:
+    """There torch's gather and scatter are fastest. Elsewhere a sum is a product with ones."""
+    return values.dim() == 1 and values.is_cpu
+
+
+def _pick(places: Tensor, values: Tensor) -> Tensor:
+    return values.gather(0, places) if values.dim() == 1 else values.index_select(0, places)
+
+
+def _reordering(order: Tensor) -> Map:
+    """Its backward pass is the inverse order; autograd's would be a sum, which a GPU must sort."""
+    inverse = torch.empty_like(order).scatter_(
+        0, order, torch.arange(len(order), device=order.device)
+    )
+    return partial(
+        _Linear.apply, *(partial(torch.index_select, dim=0, index=i) for i in (order, inverse))
+    )
+
+
+def _add(layout: Layout, values: Tensor) -> Tensor:
+    if values.dim() == 1:
+        return layout.multiply(None, values[:, None]).squeeze(1).clone()
+    return layout.multiply(None, values)
+
+
+def _beside(per_entry: Tensor, values: Tensor) -> Tensor:
+    return per_entry if values.dim() == 1 else per_entry[:, None]
+
+
+class _Linear(torch.autograd.Function):
+    """A linear map, given with its transpose."""
+
+    @staticmethod
+    def forward(ctx: Any, forth: Map, back: Map, values: Tensor) -> Tensor:
+        ctx.maps = back, forth
+        return forth(values)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, None, Tensor]:
+        return None, None, _Linear.apply(*ctx.maps, grad)
+
+
+class _Dots(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
+        ctx.pattern = pattern
+        ctx.save_for_backward(left, right)
+        return pattern.sample_dots(left, right).clone()  # not a view of the sparse result
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor, Tensor]:
+        (left, right), (flipped, order) = ctx.saved_tensors, ctx.pattern.transposed
+        for_right = flipped.multiply(grad.index_select(0, order), left)
+        return None, ctx.pattern.multiply(grad, right), for_right
+
+
+class _Shares(torch.autograd.Function):
+    """Keeps the shares alone, where autograd would keep three values per entry."""
+
+    @staticmethod
+    def forward(ctx: Any, pattern: Pattern, values: Tensor) -> Tensor:
+        totals = divisor(pattern.row_sums(values))
+        shares = values / pattern.at_rows(totals)
+        ctx.pattern = pattern
+        ctx.save_for_backward(shares, totals)
+        return shares
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
+        pattern, (shares, totals) = ctx.pattern, ctx.saved_tensors
+        centred = grad - pattern.at_rows(pattern.row_sums(grad * shares))
+        return None, centred.div_(pattern.at_rows(totals))
