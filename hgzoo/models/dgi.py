@@ -17,7 +17,7 @@ class Infomax(nn.Module):
         self.discriminator = Discriminator(dim)
 
     def forward(self, encoder: InfomaxEncoder, hg: Hypergraph, x: Features) -> Tensor:
-        z, corrupted = encoder.with_corrupted(hg, encoder.project(x), torch.randperm(hg.num_nodes))
+        z, corrupted = encoder.with_corrupted(hg, x, torch.randperm(hg.num_nodes))
         return self.discriminator(z, corrupted, summarize(z))
 
 

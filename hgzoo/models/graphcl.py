@@ -90,7 +90,7 @@ class AugmentedInfomax(nn.Module):
             summarize(encoder.from_projected(view, x_theta.index_select(0, nodes) * shown))
             for view, nodes, shown in self.views
         )
-        z, corrupted = encoder.with_corrupted(hg, x_theta, torch.randperm(hg.num_nodes))
+        z, corrupted = encoder.with_corrupted(hg, x, torch.randperm(hg.num_nodes))
         return self.discriminator(z, corrupted, *summaries)
 
 

@@ -69,8 +69,7 @@ class CrossViewInfomax(nn.Module):
     def forward(self, encoder: TwoViews, hg: Hypergraph, x: Features) -> Tensor:
         order = torch.randperm(hg.num_nodes)
         (z1, corrupted1), (z2, corrupted2) = (
-            view.with_corrupted(hg, view.project(x), order)
-            for view in (encoder.local, encoder.diffused)
+            view.with_corrupted(hg, x, order) for view in (encoder.local, encoder.diffused)
         )
         return (
             self.discriminator(z1, corrupted1, summarize(z2))

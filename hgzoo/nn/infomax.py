@@ -22,24 +22,27 @@ class InfomaxEncoder(nn.Module):
         self.activation = PReLU()
 
     def forward(self, hg: Hypergraph, x: Features) -> Tensor:
-        return self.from_projected(hg, self.project(x))
+        return self._finish(hg, self.first(hg, x))
 
     def project(self, x: Features) -> Tensor:
         """The first layer's X Θ. Shuffling or zeroing its rows is doing so to those of X."""
         return self.first.linear(x)
 
     def from_projected(self, hg: Hypergraph, x_theta: Tensor) -> Tensor:
-        z = self.activation(self.first.propagate(hg, x_theta))
-        for layer in self.rest:
-            z = self.activation(layer(hg, z))
-        return z
+        return self._finish(hg, self.first.propagate(hg, x_theta))
 
-    def with_corrupted(
-        self, hg: Hypergraph, x_theta: Tensor, order: Tensor
-    ) -> tuple[Tensor, Tensor]:
+    def with_corrupted(self, hg: Hypergraph, x: Features, order: Tensor) -> tuple[Tensor, Tensor]:
         """The true embeddings, and those of the features in another ``order``."""
+        if isinstance(x, Tensor) and self.first.linear.widens:
+            return self(hg, x), self(hg, x.index_select(0, order))
+        x_theta = self.project(x)
         shuffled = x_theta.index_select(0, order)
         return self.from_projected(hg, x_theta), self.from_projected(hg, shuffled)
+
+    def _finish(self, hg: Hypergraph, z: Tensor) -> Tensor:
+        for layer in self.rest:
+            z = layer(hg, self.activation(z))
+        return self.activation(z)
 
 
 def summarize(z: Tensor) -> Tensor:

@@ -10,12 +10,36 @@ from functools import partial
 
 import click
 import numpy as np
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 import hgzoo
 from hgzoo.errors import DownloadError
 from tests.benchmarks.generated import planted
 from tests.benchmarks.isolation import measure
 from tests.benchmarks.scoring import epoch_seconds, row
+
+
+class Work(TorchDispatchMode):
+    """Counts the values that torch's kernels take and give, which no cache can change."""
+
+    total = 0
+
+    def __torch_dispatch__(self, func, types, args=(), kwargs=None):
+        result = func(*args, **kwargs or {})
+        if not func.is_view:
+            tensors = [t for t in tree_leaves((args, result)) if isinstance(t, torch.Tensor)]
+            self.total += sum(t.numel() for t in tensors if t.layout == torch.strided)
+        return result
+
+
+def work_per_epoch(name, data):
+    totals, model = [], hgzoo.create_model(name, hidden_dim=64, epochs=2)
+    with Work() as work:
+        model.fit(data, data.split(), on_epoch=lambda _: totals.append(work.total))
+    data.hypergraph.forget()
+    return totals[1] - totals[0]
 
 
 @click.group()
@@ -28,16 +52,23 @@ def main():
 @click.option("--nodes", default=10_000, help="Of the smaller hypergraph.")
 def growth(names, nodes):
     """From 10,000 nodes to ten times as many."""
-    row("model", "ms an epoch", "tenfold", "growth", "MB added", "tenfold", "growth", "peak (GB)")
+    row("model", "epoch (ms)", "growth", "work growth", "memory (MB)", "growth", "peak (GB)")
+    inputs = planted(nodes), planted(10 * nodes)
     for name in names or hgzoo.list_models():
         small, large = (
             measure(name, partial(planted, n), hidden_dim=64, epochs=epochs)
             for n, epochs in ((nodes, 16), (10 * nodes, 8))
         )
-        times = [f"{1e3 * run.epoch:,.1f}" for run in (small, large)]
-        sizes = [f"{1e3 * run.added:,.0f}" for run in (small, large)]
-        slower, larger = large.epoch / small.epoch, large.added / small.added
-        row(name, *times, f"{slower:.1f}×", *sizes, f"{larger:.1f}×", f"{large.peak:.1f}")
+        less, more = (work_per_epoch(name, data) for data in inputs)
+        row(
+            name,
+            f"{1e3 * small.epoch:,.1f} → {1e3 * large.epoch:,.0f}",
+            f"{large.epoch / small.epoch:.1f}×",
+            f"{more / less:.1f}×",
+            f"{1e3 * small.added:,.0f} → {1e3 * large.added:,.0f}",
+            f"{large.added / small.added:.1f}×",
+            f"{large.peak:.1f}",
+        )
 
 
 @main.command()

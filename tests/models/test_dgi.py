@@ -1,3 +1,4 @@
+import pytest
 import torch
 import torch.nn.functional as F
 
@@ -5,10 +6,14 @@ from hgzoo.models.dgi import DGI
 from tests.helpers import close, example, infomax_layer, projection, randomized, symmetric
 
 
-def test_the_loss_is_cross_entropy_between_true_and_shuffled_nodes(monkeypatch):
+@pytest.mark.parametrize("width", [3, 5])  # narrower than the features, and wider
+def test_the_loss_is_cross_entropy_between_true_and_shuffled_nodes(width, monkeypatch):
     monkeypatch.setattr(torch, "randperm", lambda n: torch.arange(n).roll(2))
     hg, h, w, x = example()
-    encoder, loss = randomized(DGI().build_encoder(4, 5)), randomized(DGI().build_objective(4, 5))
+    encoder, loss = (
+        randomized(DGI().build_encoder(4, width)),
+        randomized(DGI().build_objective(4, width)),
+    )
 
     def encode(x):
         return infomax_layer(encoder, symmetric(projection(h, w)), x)
