@@ -10,7 +10,7 @@ from hgzoo.core.adjacency import (
 from hgzoo.core.devices import CPU, creating_on, find_device, moved
 from hgzoo.core.hypergraph import Hypergraph, derived
 from hgzoo.core.kernels import padded
-from hgzoo.core.pattern import Pattern, divisor
+from hgzoo.core.pattern import Pattern, divisor, reordering
 from hgzoo.core.projection import RoundTrip, power
 from hgzoo.core.propagation import (
     Attention,
@@ -26,8 +26,8 @@ from hgzoo.core.sampling import NeighbourSampler, inherited, whole_sizes
 from hgzoo.core.sparse import Features, SparseMatrix
 
 __all__ = [
-    "CPU",
     "Attention",
+    "CPU",
     "Features",
     "Hypergraph",
     "NeighbourSampler",
@@ -50,6 +50,7 @@ __all__ = [
     "normalized_adjacency",
     "padded",
     "power",
+    "reordering",
     "softmax_to_hyperedges",
     "softmax_to_nodes",
     "sum_to_hyperedges",

@@ -51,13 +51,13 @@ class Pattern(Layout):
             order = spans((self.offsets[:-1, None] * heads + head).flatten(), sizes, heads)
             columns = (self.columns[:, None] * heads + head).flatten().index_select(0, order)
             pattern = Pattern(offsets_of(sizes), columns, self.shape[1] * heads)
-            self._with_heads[heads] = pattern, _reordering(order)
+            self._with_heads[heads] = pattern, reordering(order)
         return self._with_heads[heads]
 
     @cached_property
     def transpose_values(self) -> Map:
         """Puts values in the order of the transposed pattern."""
-        return _reordering(self.transposed[1])
+        return reordering(self.transposed[1])
 
     def row_sums(self, values: Tensor) -> Tensor:
         """From entries to rows."""
@@ -123,8 +123,8 @@ def _pick(places: Tensor, values: Tensor) -> Tensor:
     return values.gather(0, places) if values.dim() == 1 else values.index_select(0, places)
 
 
-def _reordering(order: Tensor) -> Map:
-    """Its backward pass is the inverse order; autograd's would be a sum, which a GPU must sort."""
+def reordering(order: Tensor) -> Map:
+    """``x[order]`` for a permutation. Its backward pass is the inverse, not autograd's slow sum."""
     inverse = torch.empty_like(order).scatter_(
         0, order, torch.arange(len(order), device=order.device)
     )

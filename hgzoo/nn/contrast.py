@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hgzoo.core import Pattern, divisor, padded
+from hgzoo.core import Pattern, divisor, padded, reordering
 from hgzoo.nn.layers import Linear
 
 _FLOAT32_TEMPERATURE = 0.02  # below it, exp(cosine / τ) could leave float32's range
@@ -127,8 +127,8 @@ class MembershipContrast(nn.Module):
             a = self.form(a)  # once per row, not once per pair
             if pairs:
                 a, b, dot = padded(a), padded(b), pairs.dots
-            other_as = [a.index_select(0, order) for order in a_orders]
-            other_bs = [b.index_select(0, order) for order in b_orders]
+            other_as = [reordering(order)(a) for order in a_orders]
+            other_bs = [reordering(order)(b) for order in b_orders]
         else:
             drawn = torch.randint(len(rows), (-(-self.max_pairs // 4),))
             rows = rows[drawn]

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hgzoo.core import Features, Hypergraph, normalized_adjacency
+from hgzoo.core import Features, Hypergraph, normalized_adjacency, reordering
 from hgzoo.nn.convolutions import Convolution, OperatorOf
 from hgzoo.nn.layers import Linear
 from hgzoo.nn.pointwise import PReLU
@@ -36,7 +36,7 @@ class InfomaxEncoder(nn.Module):
         if isinstance(x, Tensor) and self.first.linear.widens:
             return self(hg, x), self(hg, x.index_select(0, order))
         x_theta = self.project(x)
-        shuffled = x_theta.index_select(0, order)
+        shuffled = reordering(order)(x_theta)
         return self.from_projected(hg, x_theta), self.from_projected(hg, shuffled)
 
     def _finish(self, hg: Hypergraph, z: Tensor) -> Tensor:
