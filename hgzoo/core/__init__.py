@@ -26,8 +26,8 @@ from hgzoo.core.sampling import NeighbourSampler, inherited, whole_sizes
 from hgzoo.core.sparse import Features, SparseMatrix
 
 __all__ = [
-    "Attention",
     "CPU",
+    "Attention",
     "Features",
     "Hypergraph",
     "NeighbourSampler",

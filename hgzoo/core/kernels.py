@@ -15,6 +15,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from hgzoo.core.devices import CPU, creating_on
+
 _PIECE = 128  # entries of a row that one GPU thread adds up
 
 
@@ -106,6 +108,6 @@ def adder(offsets: Tensor, count: int) -> Layout:
 @cache
 def _spend_csr_warnings() -> None:
     """torch warns once in a process that CSR is in beta. A filter around each call is slow."""
-    with warnings.catch_warnings(), torch.device("cpu"):
+    with warnings.catch_warnings(), creating_on(CPU):
         warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)")
         torch.sparse_csr_tensor(torch.arange(2), torch.arange(1), torch.ones(1), (1, 1))
