@@ -61,6 +61,7 @@ class Estimator(ABC):
     paper: ClassVar[Paper | None] = None
     kind: ClassVar[str]
     uses_weights: ClassVar[bool] = True  #: False if hyperedge weights have no effect.
+    adjustable: ClassVar[set[str]] = {"device"}  #: Parameters that may change after fitting.
 
     seed: Seed = 0  #: The same seed gives the same result.
     normalize: Normalization = "auto"  #: Feature scaling: auto, rows, columns or none.
@@ -147,7 +148,7 @@ class Estimator(ABC):
             raise InputError(f"register {self._title} with @hgzoo.register before saving it")
         description = Description(
             model=self.name,
-            params=self._fitted_params,
+            params=self._params_except({"device"}),
             classes=self.classes_.tolist(),
             columns=self.columns_,
         )
@@ -172,15 +173,16 @@ class Estimator(ABC):
 
     def _adopt(self, network: Network, classes: NDArray[Any], columns: Columns) -> None:
         self.network_, self.classes_, self.columns_ = network.eval(), classes, columns
-        self._fitted_params = self._lasting_params()
+        self._fitted_params = self._params_except(self.adjustable)
 
-    def _lasting_params(self) -> dict[str, Any]:
-        return {name: value for name, value in self.get_params().items() if name != "device"}
+    def _params_except(self, names: set[str]) -> dict[str, Any]:
+        return {name: value for name, value in self.get_params().items() if name not in names}
 
     def _require_fitted(self) -> None:
         if not hasattr(self, "network_"):
             raise NotFittedError(f"{self._title} is not fitted; call fit(data, split) first")
-        if self._lasting_params() != self._fitted_params:
+        self.__post_init__()  # parameters may have been assigned since
+        if self._params_except(self.adjustable) != self._fitted_params:
             raise NotFittedError(f"the parameters of {self._title} have changed; call fit again")
 
     def _run(self, hg: Hypergraph, *, embed: bool = False) -> Tensor:

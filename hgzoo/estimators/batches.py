@@ -18,6 +18,8 @@ from hgzoo.tasks import Classification
 class MiniBatchEstimator(SupervisedEstimator):
     """For a model whose output at a node depends only on what lies within ``hops()`` of it."""
 
+    adjustable = SupervisedEstimator.adjustable | {"batch_size", "fanout"}
+
     batch_size: Count | None = None  #: Nodes per step, with sampled neighbourhoods; None is all.
     fanout: Count = 16  #: With batch_size, hyperedges per node and members per hyperedge, at most.
 

@@ -1,5 +1,6 @@
 """What every registered model must do, in each of its variants."""
 
+import copy
 import random
 import warnings
 from pathlib import Path
@@ -254,8 +255,8 @@ def test_batches_with_room_for_every_neighbour_predict_what_one_pass_does(make):
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # MLP ignores the weights
         room = {"fanout": 90} if "fanout" in make().get_params() else {}
         model = make(batch_size=8, **room).fit(Dataset(hg, labels), Split(train=range(20)))
-    whole = make()
-    whole._adopt(model.network_, model.classes_, model.columns_)
+    whole = copy.copy(model)
+    whole.batch_size = None
     np.testing.assert_allclose(model.predict_proba(hg), whole.predict_proba(hg), atol=1e-5)
     np.testing.assert_allclose(model.embed(hg), whole.embed(hg), atol=1e-4)
 
