@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from hgzoo.core.hypergraph import Hypergraph, derived
+from hgzoo.core.kernels import spans
 from hgzoo.core.projection import RoundTrip, power
 from hgzoo.core.propagation import sum_to_nodes
 from hgzoo.core.sampling import inherited, whole_sizes
@@ -83,7 +84,7 @@ def member_pairs(hg: Hypergraph, partners: Tensor) -> tuple[Tensor, Tensor, Tens
     ring = members.columns[np.lexsort((noise, members.rows.numpy()))]
     counts = members.at_rows(partners)
     seat = torch.repeat_interleave(counts)
-    step = torch.arange(len(seat)) - (counts.cumsum(0) - counts)[seat] + 1
+    step = spans(torch.ones_like(counts), counts)
     owner = members.rows[seat]
     start, size = members.offsets[owner], members.offsets.diff()[owner]
     return ring[seat], ring[start + (seat - start + step) % size], owner

@@ -109,7 +109,7 @@ class Hypergraph:
         if weights is None:
             weights = graph.nodes[HYPEREDGE].data.get("weight")
         shape = graph.num_nodes(NODE), graph.num_nodes(HYPEREDGE)
-        return cls.from_incidence(_incidence(nodes, owners, shape), features, weights)
+        return cls.from_incidence(incidence_of(nodes, owners, shape), features, weights)
 
     @classmethod
     def from_incidence(cls, matrix: Any, features: Any = None, weights: Any = None) -> Self:
@@ -128,7 +128,7 @@ class Hypergraph:
     ) -> None:
         if not shape[0]:
             raise InputError("a hypergraph needs at least one node")
-        unique = _incidence(nodes, owners, shape).tocoo()
+        unique = incidence_of(nodes, owners, shape).tocoo()
         ends = tuple(torch.from_numpy(end.astype(np.int64)) for end in (unique.row, unique.col))
         self._graph = dgl.heterograph(
             {IN: ends, HAS: ends[::-1]}, num_nodes_dict={NODE: shape[0], HYPEREDGE: shape[1]}
@@ -271,6 +271,6 @@ class Hypergraph:
         return hg
 
 
-def _incidence(nodes: Any, owners: Any, shape: tuple[int, int]) -> sp.csc_array:
+def incidence_of(nodes: Any, owners: Any, shape: tuple[int, int]) -> sp.csc_array:
     """Sorts memberships by hyperedge, then node, and merges repeats."""
     return sp.csc_array((np.ones(len(nodes), dtype=bool), (nodes, owners)), shape=shape)

@@ -12,6 +12,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from hgzoo.core import Hypergraph
+from hgzoo.core.hypergraph import incidence_of
 from hgzoo.data.split import Split
 
 Arrays = dict[str, NDArray[Any]]
@@ -89,8 +90,8 @@ def to_hypergraph(arrays: Arrays) -> Hypergraph:
         parts = arrays["feature_values"], arrays["feature_columns"], arrays["feature_offsets"]
         features = sp.csr_array(parts, shape=tuple(arrays["feature_shape"]))
     members, sizes = arrays["members"], arrays["sizes"]
-    entries = np.ones(len(members), dtype=bool), (members, np.repeat(np.arange(len(sizes)), sizes))
-    incidence = sp.csc_array(entries, shape=(len(arrays["labels"]), len(sizes)))  # merges repeats
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    incidence = incidence_of(members, owners, (len(arrays["labels"]), len(sizes)))
     return Hypergraph.from_incidence(incidence, features)
 
 

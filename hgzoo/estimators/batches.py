@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from hgzoo.core import Features, Hypergraph, NeighbourSampler, SparseMatrix, creating_on
+from hgzoo.core import Features, Hypergraph, NeighbourSampler, SparseMatrix, creating_on, moved
 from hgzoo.estimators.base import Forward, Network
 from hgzoo.estimators.kinds import SupervisedEstimator
 from hgzoo.estimators.parameters import Count
@@ -45,7 +45,7 @@ class MiniBatchEstimator(SupervisedEstimator):
                     seeds = torch.cat([seeds, others[~torch.isin(others, seeds)]])
                 inputs, labels = self._around(seeds, sampler, network, hg), task.batch(batch)
                 with creating_on(device):
-                    loss = objective(network.encoder, *inputs, labels.to(device))
+                    loss = objective(network.encoder, *inputs, moved(labels, device))
                 yield loss
 
         def validate() -> tuple[float, float]:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor, nn
 
-from hgzoo.core import Features, Hypergraph, creating_on
+from hgzoo.core import Features, Hypergraph, creating_on, moved
 from hgzoo.errors import DivergedError
 from hgzoo.estimators.base import Estimator, Network
 from hgzoo.estimators.parameters import Count, NonNegative, Positive, Probability
@@ -94,7 +94,7 @@ class SupervisedEstimator(GradientEstimator):
     ) -> None:
         device, (hg, x) = self.torch_device, self.place(network, hg)
         objective = self.build_objective(x.shape[1], len(task.classes)).to(device)
-        task = task.to(device)
+        task = moved(task, device)
 
         def validate() -> tuple[float, float]:
             return task.validate(network(hg, x).index_select(0, task.val_nodes))
@@ -157,4 +157,4 @@ class SelfSupervisedEstimator(GradientEstimator):
         if not embeddings.isfinite().all():
             raise DivergedError("the embeddings are not finite; lower lr or scale the features")
         assert isinstance(network.head, Probe)
-        task.to(device).fit_probe(network.head, embeddings, self.probe_penalty)
+        moved(task, device).fit_probe(network.head, embeddings, self.probe_penalty)

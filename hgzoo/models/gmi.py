@@ -83,7 +83,7 @@ class GMI(SelfSupervisedEstimator):
     """
 
     epochs: Count = 60
-    normalize: Normalization = "columns"  # rows that sum to 1 need ten times the steps
+    normalize: Normalization = "columns"  # rows that sum to 1 train too slowly
     num_layers: Count = 1
     alpha: NonNegative = 0.8  #: Weight of the term for a node's own features.
     beta: NonNegative = 1.0  #: Weight of the term for its neighbours' features.

@@ -10,7 +10,6 @@ import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from hgzoo.core import moved
 from hgzoo.data import Dataset, Split
 from hgzoo.errors import InputError
 
@@ -41,11 +40,6 @@ class Classification:
     def loss(self, logits: Tensor) -> Tensor:
         """Mean cross-entropy over the training nodes, from the logits of all nodes."""
         return F.cross_entropy(logits.index_select(0, self.nodes), self.targets)
-
-    def to(self, device: torch.device) -> Self:
-        twin = copy.copy(self)
-        vars(twin).update(moved(vars(self), device))
-        return twin
 
     def batch(self, chosen: Tensor) -> Self:
         """For a sample whose first nodes are ``self.nodes[chosen]``."""
