@@ -5,15 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hgzoo.core import Hypergraph
-    from hgzoo.data import Dataset, Split, list_datasets, load_dataset
+    from hgzoo.data import Dataset, Split, list_datasets, load_dataset, register_dataset
     from hgzoo.errors import InputError
-    from hgzoo.experiments import bench
+    from hgzoo.experiments.benchmark import bench
+    from hgzoo.experiments.tuning import tune
+    from hgzoo.papers import Paper
+    from hgzoo.plugins import load_plugin
     from hgzoo.registry import create_model, list_models, load_model, register
+    from hgzoo.reports.folder import report
 
 __all__ = [
     "Dataset",
     "Hypergraph",
     "InputError",
+    "Paper",
     "Split",
     "bench",
     "create_model",
@@ -21,18 +26,26 @@ __all__ = [
     "list_models",
     "load_dataset",
     "load_model",
+    "load_plugin",
     "register",
+    "register_dataset",
+    "report",
+    "tune",
 ]
 
 # Loaded on first use, so that `hgzoo --help` does not wait for torch.
 _EXPORTS = {
     "core": ["Hypergraph"],
-    "data": ["Dataset", "Split", "list_datasets", "load_dataset"],
+    "data": ["Dataset", "Split", "list_datasets", "load_dataset", "register_dataset"],
     "errors": ["InputError"],
-    "experiments": ["bench"],
+    "experiments.benchmark": ["bench"],
+    "experiments.tuning": ["tune"],
+    "papers": ["Paper"],
+    "plugins": ["load_plugin"],
     "registry": ["create_model", "list_models", "load_model", "register"],
+    "reports.folder": ["report"],
 }
-_PACKAGES = {*_EXPORTS, "estimators", "models", "nn", "tasks"}
+_PACKAGES = {"core", "data", "errors", "estimators", "models", "nn", "registry", "tasks", "testing"}
 
 
 def __getattr__(name: str) -> Any:

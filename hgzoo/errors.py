@@ -15,3 +15,19 @@ class NotFittedError(RuntimeError):
 
 class DivergedError(ArithmeticError):
     """A loss or an output stopped being finite."""
+
+
+class NameTakenError(InputError):
+    """Two models, or two datasets, were registered under one name."""
+
+
+class PluginError(InputError):
+    """A plugin failed while it was imported."""
+
+
+class PluginWarning(UserWarning):
+    """A broken plugin was left out."""
+
+
+class ClusterError(OSError):
+    """A Dask scheduler could not be reached, or was lost."""

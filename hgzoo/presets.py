@@ -1,11 +1,13 @@
 """Reads ``zoo_configs/``: each model's presets and quoted figures, and the groups of names."""
 
 import tomllib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from hgzoo.errors import InputError
 from hgzoo.names import fold, resolve
 
 FOLDER = Path(__file__).parent.parent / "zoo_configs"  # beside the package, in a wheel too
@@ -42,6 +44,28 @@ def quoted(model: str, dataset: str) -> Quoted | None:
 def groups(kind: str) -> dict[str, list[str]]:
     """The named groups of a ``kind``: ``model`` or ``dataset``."""
     return _read("_groups")[kind]
+
+
+def choose(choice: Any, known: Iterable[str], kind: str, also: type | tuple[()] = ()) -> list[Any]:
+    """Expands commas, groups and ``all``, and drops repeats. Objects of the type ``also`` stay."""
+    names = list(dict.fromkeys(known))
+    meanings = {
+        group: [n for n in members if n in names] for group, members in groups(kind).items()
+    }
+    meanings = {name: [name] for name in names} | meanings | {"all": names}
+    chosen: list[Any] = []
+    several = isinstance(choice, Iterable) and not isinstance(choice, str)
+    for item in choice if several else [choice]:
+        if isinstance(item, also) or item in names:
+            chosen.append(item)
+        elif not isinstance(item, str):
+            raise InputError(f"a {kind} is chosen by its name, not by a {type(item).__name__}")
+        else:
+            for name in filter(str.strip, item.split(",")):
+                chosen += meanings[resolve(name, meanings, kind)]
+    if not chosen:
+        raise InputError(f"no {kind} was chosen")
+    return list(dict.fromkeys(chosen))
 
 
 def _general(table: dict[str, Any]) -> dict[str, Any]:

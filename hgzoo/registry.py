@@ -2,7 +2,6 @@
 
 import os
 import pkgutil
-import re
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
@@ -10,39 +9,37 @@ from typing import Any, TypeVar
 
 from hgzoo.data import list_datasets
 from hgzoo.errors import InputError
-from hgzoo.estimators import Estimator, Paper
+from hgzoo.estimators import Estimator
 from hgzoo.estimators.parameters import check_parameters
 from hgzoo.estimators.storage import read_model
-from hgzoo.names import fold, resolve
-from hgzoo.presets import groups, preset_values
+from hgzoo.names import resolve
+from hgzoo.papers import Paper
+from hgzoo.plugins import REGISTERED, check_name, claim, load_installed
+from hgzoo.presets import preset_values
 
 __all__ = ["Paper", "create_model", "list_models", "load_model", "model_class", "register"]
 
 Model = TypeVar("Model", bound=type[Estimator])
 
 _SHIPPED = "hgzoo.models"
-_KINDS = ["supervised", "self-supervised", "joint"]
-_models: dict[str, type[Estimator]] = {}
+_KINDS = {"supervised": 0, "self-supervised": 1, "joint": 2}
 
 
 def register(name: str, *, paper: Paper | None = None) -> Callable[[Model], Model]:
     """A class decorator that adds a model to the zoo."""
-    if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]*", name):
-        raise InputError(f"a model's name is a letter, then letters, digits, - or _; not {name!r}")
+    check_name("model", name)
+    if not isinstance(paper, Paper | None):
+        raise InputError(f"paper takes an hgzoo.Paper, not a {type(paper).__name__}")
 
     def add(model: Model) -> Model:
         if not (isinstance(model, type) and issubclass(model, Estimator)):
             raise InputError(f"cannot register {model!r}: it is not an hgzoo Estimator class")
         if not model.__module__.startswith(f"{_SHIPPED}."):
             _import_shipped()  # so that a clash is reported against the newcomer
-        # The same definition run again, as in a notebook, replaces itself.
-        is_rerun = name in _models and repr(_models[name]) == repr(model)
-        if fold(name) in map(fold, ["all", *groups("model"), *_models]) and not is_rerun:
-            raise InputError(f"the model name {name!r} is taken")
         if vars(model).get("name", name) != name:
             raise InputError(f"{model.__name__} is already registered as {model.name!r}")
+        claim("model", name, model)
         model.name, model.paper = name, paper
-        _models[name] = model
         return model
 
     return add
@@ -51,11 +48,13 @@ def register(name: str, *, paper: Paper | None = None) -> Callable[[Model], Mode
 def list_models() -> list[str]:
     """Every registered name: supervised models first, then self-supervised and joint ones."""
     _import_shipped()
-    return sorted(_models, key=lambda name: (_KINDS.index(_models[name].kind), name))
+    load_installed()
+    models = REGISTERED["model"]
+    return sorted(models, key=lambda name: (_KINDS.get(models[name].kind, len(_KINDS)), name))
 
 
 def model_class(name: str) -> type[Estimator]:
-    return _models[resolve(name, list_models(), "model")]
+    return REGISTERED["model"][resolve(name, list_models(), "model")]
 
 
 def create_model(
@@ -72,6 +71,11 @@ def create_model(
 def load_model(path: str | os.PathLike[str], device: str = "cpu") -> Estimator:
     """The fitted model that ``model.save(path)`` wrote, on whichever device it was fitted."""
     description, weights = read_model(path)
+    if description.model not in list_models():
+        raise InputError(
+            f"{path} holds the model {description.model!r}, which is not registered; "
+            "install its package, or pass its file to hgzoo.load_plugin"
+        )
     return model_class(description.model).restore(description, weights, device)
 
 

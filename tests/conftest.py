@@ -1,10 +1,12 @@
+import os
+import sys
 from functools import cache
 
 import pytest
 import torch
 from hypothesis import settings
 
-from hgzoo import registry
+from hgzoo import plugins, registry
 from hgzoo.data import catalogue
 
 settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
@@ -13,6 +15,10 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--device", default="cpu", help="where the shared model suite runs")
+
+
+def pytest_pyfunc_call():
+    os.environ.pop("PYTEST_CURRENT_TEST", None)  # another environment would need new workers
 
 
 @pytest.fixture(autouse=True)
@@ -38,6 +44,15 @@ def home(monkeypatch, tmp_path):
 
 @pytest.fixture
 def scratch_registry(monkeypatch):
-    """Models registered in a test are forgotten after it."""
+    """Models, datasets and plugin files that a test registers are forgotten after it."""
     registry.list_models()
-    monkeypatch.setattr(registry, "_models", dict(registry._models))
+    for kind, table in plugins.REGISTERED.items():
+        monkeypatch.setitem(plugins.REGISTERED, kind, dict(table))
+    monkeypatch.setattr(plugins, "_tried", set())
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    shipped = set(catalogue.CATALOGUE)
+    yield
+    for name in catalogue.CATALOGUE.keys() - shipped:
+        del catalogue.CATALOGUE[name]
+    for name in [name for name in sys.modules if name.startswith(("hgzoo_plugin_", "trial_"))]:
+        del sys.modules[name]

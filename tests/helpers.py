@@ -1,10 +1,14 @@
 """Small inputs, and dense references that share no code with the package."""
 
-import numpy as np
+import time
+
 import torch
+from click.testing import CliRunner
 from hypothesis import strategies as st
 
-from hgzoo import Dataset, Hypergraph
+from hgzoo import Hypergraph
+from hgzoo.cli import main
+from hgzoo.experiments.records import Record
 
 # Unequal sizes and degrees, a repeated hyperedge, a singleton, an empty one and an isolated node.
 EDGES = [[0, 1, 2], [1, 2, 3, 4], [3, 5], [5, 3], [4], [], [0, 2, 3, 4, 5]]
@@ -70,22 +74,30 @@ def close(actual, expected, tolerance=1e-4):
     torch.testing.assert_close(actual, expected, atol=tolerance, rtol=tolerance)
 
 
-def planted_parts(seed=0, sparse=False):
-    """90 nodes in 3 classes, which both the features and the hyperedges reveal in part."""
-    rng = np.random.default_rng(seed)
-    labels = np.arange(90) % 3
-    edges = [3 * rng.choice(27, rng.integers(2, 6), replace=False) + e % 3 for e in range(60)]
-    edges += [rng.choice(81, 3, replace=False) for _ in range(6)]
-    if sparse:
-        x = rng.random((90, 60)) < np.where(np.arange(60) % 3 == labels[:, None], 0.3, 0.04)
-    else:
-        x = rng.normal(size=(90, 9)) + 1.5 * (np.arange(9) % 3 == labels[:, None])
-    return [edge.tolist() for edge in edges], x.astype(np.float32), labels
+def command(line, **env):
+    """Runs ``hgzoo LINE`` in this process."""
+    return CliRunner(env=env).invoke(main, line, catch_exceptions=False)
 
 
-def planted(seed=0, sparse=False):
-    edges, x, labels = planted_parts(seed, sparse)
-    return Dataset(Hypergraph(edges, features=x), labels, name="planted", protocol="per-class:6")
+def record(model="mlp", accuracy=0.5, seed=0, dataset="cora", status="ok", **more):
+    ended = {
+        "scores": {"accuracy": accuracy, "macro_f1": accuracy - 0.1},
+        "fit_seconds": 1.0 + seed,
+    }
+    fields = {"protocol": "per-class:20", "params": {}, "split_fingerprint": str(seed)}
+    fields |= {"source_fingerprint": "", "data_fingerprint": ""} | (ended if status == "ok" else {})
+    return Record(model=model, dataset=dataset, seed=seed, status=status, **fields | more)
+
+
+def records(model, accuracies, **more):
+    return [record(model, accuracy, seed, **more) for seed, accuracy in enumerate(accuracies)]
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 @st.composite

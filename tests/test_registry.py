@@ -11,7 +11,7 @@ from hgzoo.estimators import Count
 from hgzoo.estimators.parameters import parameter_notes
 from hgzoo.models.hgnn import HGNN
 from hgzoo.registry import model_class
-from tests.helpers import planted
+from hgzoo.testing.examples import planted
 
 
 def test_the_groups_cover_the_shipped_models_and_name_real_datasets():
@@ -106,7 +106,7 @@ def test_a_subclass_under_a_new_name_is_a_full_model(tmp_path):
         hgzoo.register("H_GNN")(Deep)
     with pytest.raises(InputError, match="'chgnn-paper' is taken"):
         hgzoo.register("chgnn-paper")(Deep)
-    with pytest.raises(InputError, match="a letter, then"):
+    with pytest.raises(InputError, match="a letter or digit, then"):
         hgzoo.register("=deep")
 
     hgzoo.register("deep")(Deep)

@@ -3,13 +3,18 @@
 import gc
 import io
 import sys
+import warnings
 from typing import Any
 
 import click
 
 from hgzoo.cli.bench import bench
+from hgzoo.cli.check import check
 from hgzoo.cli.describe import datasets, models
-from hgzoo.errors import DownloadError, InputError
+from hgzoo.cli.report import report
+from hgzoo.cli.tune import tune
+from hgzoo.errors import ClusterError, DownloadError, InputError
+from hgzoo.text import one_line
 
 
 class Mistake(click.ClickException):
@@ -21,14 +26,22 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
-        except (InputError, DownloadError) as error:
-            raise Mistake(str(error)) from None
+            with warnings.catch_warnings():
+                warnings.showwarning = _show_warning
+                return super().invoke(ctx)
+        except (InputError, DownloadError, ClusterError) as error:
+            raise Mistake(one_line(str(error))) from None
         except click.UsageError as error:
             raise Mistake(error.format_message()) from None
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    click.echo(f"Warning: {one_line(str(message))}", err=True)
+
+
+@click.group(
+    cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True}
+)
 @click.version_option(package_name="hgzoo")
 def main() -> None:
     """A hypergraph model zoo. Start with: hgzoo bench --models all --dataset cora"""
@@ -37,5 +50,5 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")  # a missing ± must not cost a finished table
 
 
-for command in (bench, models, datasets):
+for command in (bench, check, datasets, models, report, tune):
     main.add_command(command)

@@ -4,15 +4,18 @@ import inspect
 
 import click
 
+from hgzoo.cli import options
 from hgzoo.names import resolve
+from hgzoo.text import one_line
 
 
 @click.command()
 @click.argument("name", required=False)
+@options.plugin
 def models(name: str | None) -> None:
     """List the models, or describe one."""
     from hgzoo import presets
-    from hgzoo.cli.display import console, plain_table
+    from hgzoo.cli.terminal import console, plain_table
     from hgzoo.data import list_datasets
     from hgzoo.estimators.parameters import parameter_notes
     from hgzoo.registry import list_models, model_class
@@ -21,20 +24,24 @@ def models(name: str | None) -> None:
     if name is None:
         table = plain_table("Model", "Kind", "What it is")
         for model in map(model_class, list_models()):
-            table.add_row(model.name, model.kind, (inspect.getdoc(model) or "").partition("\n")[0])
+            summary = (inspect.getdoc(model) or "").partition("\n")[0]
+            table.add_row(model.name, model.kind, one_line(summary))
         screen.print(table, *_groups("model"), sep="\n")
         return
 
     model = model_class(name)
     screen.print(f"{model.name} ({model.kind})", style="bold")
     if model.paper:
-        screen.print(str(model.paper))
+        screen.print(one_line(str(model.paper)))
     for paragraph in (inspect.getdoc(model) or "").split("\n\n"):
-        screen.print("\n" + " ".join(paragraph.replace("``", "").split()))
+        screen.print("\n" + one_line(paragraph.replace("``", "")))
     table, notes = plain_table("Parameter", "Default", "Meaning"), parameter_notes(model)
     for key, default in model().get_params().items():
         table.add_row(key, str(default), notes.get(key, ""))
     screen.print("", table)
+    if model.search_space:
+        space = ", ".join(f"{key}={values}" for key, values in model.search_space.items())
+        screen.print(f"\nSearch space: {space}")
     for preset in presets.PRESETS:
         general = presets.preset_table(model.name, preset, None)
         for dataset in [None, *list_datasets()]:
@@ -47,27 +54,29 @@ def models(name: str | None) -> None:
 
 @click.command()
 @click.argument("name", required=False)
+@options.plugin
 def datasets(name: str | None) -> None:
     """List the datasets, or describe one."""
-    from hgzoo.cli.display import console, plain_table
-    from hgzoo.data import CATALOGUE, load_dataset
+    from hgzoo.cli.terminal import console, plain_table
+    from hgzoo.data import CATALOGUE, list_datasets, load_dataset
 
     if name is None:
         table = plain_table("Dataset", "What it is")
-        for key, entry in CATALOGUE.items():
-            table.add_row(key, entry.summary)
+        for key in list_datasets():
+            table.add_row(key, one_line(CATALOGUE[key].summary))
         console().print(table, *_groups("dataset"), sep="\n")
         return
 
-    name = resolve(name, CATALOGUE, "dataset")
+    name = resolve(name, list_datasets(), "dataset")
     entry, table = CATALOGUE[name], plain_table("Dataset", name)
-    table.add_row("What it is", entry.summary)
-    table.add_row("Protocol", entry.protocol)
-    table.add_row("Quirks", entry.quirks)
-    table.add_row("Source", entry.source)
-    table.add_row("Cite", entry.citation)
+    facts = {"What it is": entry.summary, "Quirks": entry.quirks, "Source": entry.source}
+    for label, text in [*facts.items(), *(("Cite", str(paper)) for paper in entry.papers)]:
+        if text:
+            table.add_row(label, one_line(text))
     try:
-        for statistic, value in load_dataset(name).statistics().items():
+        data = load_dataset(name)
+        table.add_row("Protocol", one_line(data.protocol))
+        for statistic, value in data.statistics().items():
             table.add_row(statistic.replace("_", " ").capitalize(), f"{value:,}")
     finally:  # the rows above need no download
         console().print(table)

@@ -1,70 +1,85 @@
 """Shows a benchmark: progress on standard error, results on standard output."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+import time
+from collections.abc import Iterable
 
 import click
-from rich import box
-from rich.console import Console, Group
+from rich.console import Group
 from rich.live import Live
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
-from rich.table import Column, Table
+from rich.table import Column
+from rich.text import Text
 
-from hgzoo.experiments import OK, Result, Run, to_frame
-from hgzoo.experiments.tables import HEADER, Summary, summarize, to_latex, to_markdown
+from hgzoo.cli.terminal import console, plain_table, say
+from hgzoo.experiments.records import OK, Record, to_frame
+from hgzoo.experiments.statistics import boards
+from hgzoo.reports.latex import to_latex
+from hgzoo.reports.plain import to_csv, to_markdown
+from hgzoo.reports.tables import Table, dataset_table, summaries
+from hgzoo.text import one_line
 
-
-def console(*, stderr: bool = False) -> Console:
-    """A console on which text is only text."""
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
-
-
-def plain_table(*columns: Column | str) -> Table:
-    """A table that wraps, and never cuts, what does not fit."""
-    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for column in table.columns:
-        column.overflow = "fold"
-    return table
+_STYLES = {"best": "bold", "second": "underline", None: ""}
 
 
-@contextmanager
-def progress(grid: list[Run], results: Mapping[int, Result]) -> Iterator[Callable[[Result], None]]:
-    """Yields what to call after each run: it updates a live table, or adds a line to a log."""
+def follow(ended: Iterable[tuple[int, Record, bool]], records: list[Record]) -> None:
+    """Puts each record in its place, and updates a live table or adds a line to a log."""
     screen = console(stderr=True)
     bar = Progress(BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), console=screen)
-    task = bar.add_task("", total=len(grid))
+    task, stored, drawn = bar.add_task("", total=len(records)), 0, 0.0
 
-    def frame() -> Group:  # the bar comes first, so that a short terminal still shows it
-        return Group(bar, *map(_render, summarize(grid, results)))
+    def frame(dataset: str) -> Group:  # the bar comes first, so that a short terminal shows it
+        current = boards(record for record in records if record.dataset == dataset)
+        return Group(bar, render(dataset_table(current[0])))
 
-    with Live(frame(), console=screen, transient=True, refresh_per_second=2) as live:
-
-        def report(result: Result) -> None:
+    with Live(
+        frame(records[0].dataset), console=screen, transient=True, refresh_per_second=2
+    ) as live:
+        for count, (place, record, was_stored) in enumerate(ended, 1):
+            records[place], stored = record, stored + was_stored
             bar.advance(task)
-            live.update(frame())
-            if result.status != OK or not screen.is_interactive:
-                outcome = f"{result.accuracy:.1%}" if result.status == OK else result.status
-                run = f"{result.model} on {result.dataset}, run {result.run}"
-                screen.print(f"[{len(results)}/{len(grid)}] {run}: {outcome}", soft_wrap=True)
+            if screen.is_interactive and (not was_stored or time.monotonic() > drawn + 0.5):
+                live.update(frame(record.dataset))
+                drawn = time.monotonic()
+            if record.status != OK or not (screen.is_interactive or was_stored):
+                outcome = (
+                    f"{record.scores['accuracy']:.1%}" if record.status == OK else record.status
+                )
+                run = f"{record.model} on {record.dataset}, seed {record.seed}"
+                line = f"[{count}/{len(records)}] {run}: {outcome}"
+                screen.print(one_line(line), soft_wrap=True)
+    if stored:
+        say(f"{stored} of the {len(records)} runs were already stored.")
 
-        yield report
 
-
-def print_results(grid: list[Run], results: Mapping[int, Result], form: str) -> None:
-    frame = to_frame(results[place] for place in sorted(results))
-    summaries = summarize(grid, results)
+def print_results(records: list[Record], first_seed: int, form: str) -> None:
     if form == "csv":
-        click.echo(frame.to_csv(index=False, lineterminator="\n"), nl=False)
+        click.echo(to_csv(to_frame(records, first_seed)), nl=False)
     elif form == "json":
+        frame = to_frame(records, first_seed)
         click.echo(frame.to_json(orient="records", indent=2, double_precision=15))
-    elif form == "table":
-        console().print(*map(_render, summaries))
     else:
-        click.echo("\n\n".join(map(to_markdown if form == "markdown" else to_latex, summaries)))
+        print_tables(summaries(boards(records)), form)
 
 
-def _render(summary: Summary) -> Group:
-    table = plain_table(HEADER[0], *(Column(name, justify="right") for name in HEADER[1:]))
-    for row in summary.rows:
-        table.add_row(*row)
-    return Group(summary.title, table, *filter(None, [summary.note]))
+def print_tables(tables: list[Table], form: str) -> None:
+    if form != "table":
+        click.echo("\n\n".join(map(to_markdown if form == "markdown" else to_latex, tables)))
+        return
+    screen = console()
+    for place, table in enumerate(tables):
+        # Half a figure on each of two lines is unreadable, so a wide table comes in parts.
+        widest = [
+            max(map(len, [name, *(row[c].text for row in table.rows)])) + 3
+            for c, name in enumerate(table.header)
+        ]
+        room = max(1, (screen.width + 3 - widest[0]) // max(widest[1:]))
+        for part in table.parts(len(widest) if sum(widest) <= screen.width + 3 else room):
+            screen.print(*[""] * (place > 0 or part.title != table.title), render(part), sep="\n")
+
+
+def render(table: Table) -> Group:
+    first, *others = map(one_line, table.header)
+    shown = plain_table(first, *(Column(name, justify="right") for name in others))
+    for row in table.rows:
+        shown.add_row(*(Text(one_line(entry.text), _STYLES[entry.emphasis]) for entry in row))
+    return Group(one_line(table.title), shown, *filter(None, [one_line(table.note)]))

@@ -1,16 +1,26 @@
-"""The datasets that can be loaded by name. ``catalogue.toml`` describes them."""
+"""The datasets that can be loaded by name: those of ``catalogue.toml``, and registered ones."""
 
 import copy
+import inspect
+import sys
 import tomllib
+from collections.abc import Callable
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
+from typing import Any, TypeVar
 
 from hgzoo.data import cora, upstream
 from hgzoo.data.cache import cached
 from hgzoo.data.dataset import Dataset
 from hgzoo.data.split import Split
+from hgzoo.errors import DownloadError
 from hgzoo.names import resolve
+from hgzoo.papers import Paper
+from hgzoo.plugins import REGISTERED, check_name, claim, explain, load_installed
+
+Loader = TypeVar("Loader", bound=Callable[[], Dataset])
 
 _READERS = {
     "hypergcn": upstream.read_hypergcn,
@@ -24,33 +34,61 @@ class Entry:
     """Where a dataset is, and what to know before using it."""
 
     summary: str
-    layout: str  #: A key of ``_READERS``, or ``bundled``.
-    files: str  #: ``<owner>/<repo>/<path>``, up to where the files' names differ.
+    papers: tuple[Paper, ...]
     source: str
-    citation: str
-    quirks: str
+    quirks: str = ""
+    layout: str = ""  #: A key of ``_READERS``, or ``bundled``; empty for a registered dataset.
+    files: str = ""  #: ``<owner>/<repo>/<path>``, up to where the files' names differ.
     protocol: str = "per-class:20"
 
 
-_TABLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-CATALOGUE = {name: Entry(**table) for name, table in _TABLES.items()}
+CATALOGUE: dict[str, Entry] = {}
+
+
+def register_dataset(name: str, *, paper: Paper | None = None) -> Callable[[Loader], Loader]:
+    """A decorator for a function without arguments that returns a :class:`Dataset`."""
+    check_name("dataset", name)
+
+    def add(load: Loader) -> Loader:
+        claim("dataset", name, load)
+        summary = (inspect.getdoc(load) or "").partition("\n")[0]
+        CATALOGUE[name] = Entry(summary, (paper,) if paper else (), source=load.__module__)
+        return load
+
+    return add
 
 
 def list_datasets() -> list[str]:
     """The names that :func:`load_dataset` takes."""
-    return list(CATALOGUE)
+    load_installed()
+    return list(REGISTERED["dataset"])
 
 
 def load_dataset(name: str) -> Dataset:
-    """A dataset of the catalogue, downloaded on first use.
+    """A dataset by its name; one of the catalogue is downloaded on first use.
 
     Its hypergraph is built once in a process, and shared.
     """
-    return copy.copy(_load(resolve(name, CATALOGUE, "dataset")))
+    name = resolve(name, list_datasets(), "dataset")
+    return copy.copy(_load(name, REGISTERED["dataset"][name]))
 
 
 @cache
-def _load(name: str) -> Dataset:
+def _load(name: str, load: Callable[..., Dataset]) -> Dataset:
+    if load is _read_shipped:
+        return load(name)
+    try:
+        with redirect_stdout(sys.stderr):
+            data = copy.copy(load())
+        if not isinstance(data, Dataset):
+            raise TypeError(f"{load.__name__} returned a {type(data).__name__}, not a Dataset")
+    except Exception as error:  # like a failed download, it costs a table only its own runs
+        raise DownloadError(f"the dataset {name} could not be loaded: {explain(error)}") from error
+    data.name = name
+    return data
+
+
+def _read_shipped(name: str) -> Dataset:
     entry = CATALOGUE[name]
     create = partial(Dataset, name=name, protocol=entry.protocol)
     if entry.layout == "bundled":
@@ -63,3 +101,17 @@ def _load(name: str) -> Dataset:
 def _splits_of_bundled(name: str) -> list[Split]:
     read = partial(upstream.read_hypergcn_splits, CATALOGUE[name].files)
     return upstream.to_splits(cached(f"{name}-splits", read))
+
+
+def _tables(stem: str) -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name(f"{stem}.toml").read_text(encoding="utf-8"))
+
+
+def _register_shipped() -> None:
+    papers = {key: Paper(**table) for key, table in _tables("papers").items()}
+    for name, table in _tables("catalogue").items():
+        claim("dataset", name, _read_shipped)
+        CATALOGUE[name] = Entry(**table | {"papers": tuple(papers[k] for k in table["papers"])})
+
+
+_register_shipped()

@@ -1,6 +1,6 @@
 """``fit``, ``evaluate``, ``predict``, seeding and saving, written once for every model."""
 
-from hgzoo.estimators.base import Estimator, Paper
+from hgzoo.estimators.base import Estimator
 from hgzoo.estimators.batches import MiniBatchEstimator
 from hgzoo.estimators.kinds import JointEstimator, SelfSupervisedEstimator, SupervisedEstimator
 from hgzoo.estimators.parameters import (
@@ -12,16 +12,18 @@ from hgzoo.estimators.parameters import (
     SampleSize,
     Temperature,
 )
+from hgzoo.estimators.search import Choice, LogUniform, Uniform
 from hgzoo.estimators.training import Epoch
 
 __all__ = [
+    "Choice",
     "Count",
     "Epoch",
     "Estimator",
     "JointEstimator",
+    "LogUniform",
     "MiniBatchEstimator",
     "NonNegative",
-    "Paper",
     "Positive",
     "Probability",
     "Real",
@@ -29,4 +31,5 @@ __all__ = [
     "SelfSupervisedEstimator",
     "SupervisedEstimator",
     "Temperature",
+    "Uniform",
 ]

@@ -16,29 +16,16 @@ from hgzoo.core import Features, Hypergraph, creating_on, find_device
 from hgzoo.data import Dataset, Split
 from hgzoo.errors import DivergedError, InputError, NotFittedError
 from hgzoo.estimators.columns import Columns
-from hgzoo.estimators.parameters import Device, Seed, check_parameters, parameter_names
+from hgzoo.estimators.parameters import Device, Seed, check_parameters, parameter_names, saveable
+from hgzoo.estimators.search import SearchSpace
 from hgzoo.estimators.seeding import seeded
 from hgzoo.estimators.storage import Description, write_model
 from hgzoo.estimators.training import OnEpoch
 from hgzoo.nn import FeatureScaler, Normalization
+from hgzoo.papers import Paper
 from hgzoo.tasks import Classification, classification_scores
 
 Forward = Callable[[Hypergraph, Features], Tensor]
-
-
-@dataclass(frozen=True)
-class Paper:
-    """Where a model was published."""
-
-    authors: str
-    year: int
-    arxiv: str | None = None
-    doi: str | None = None
-
-    def __str__(self) -> str:
-        links = {"arXiv": self.arxiv, "doi": self.doi}
-        found = (f"{kind}:{link}" for kind, link in links.items() if link)
-        return ", ".join([self.authors, str(self.year), *found])
 
 
 class Network(nn.Module):
@@ -59,7 +46,8 @@ class Estimator(ABC):
 
     name: ClassVar[str]  #: Set by ``register``.
     paper: ClassVar[Paper | None] = None
-    kind: ClassVar[str]
+    kind: ClassVar[str] = "custom"
+    search_space: ClassVar[SearchSpace] = {}  #: What ``hgzoo tune`` varies.
     uses_weights: ClassVar[bool] = True  #: False if hyperedge weights have no effect.
     adjustable: ClassVar[set[str]] = {"device"}  #: Parameters that may change after fitting.
 
@@ -148,7 +136,7 @@ class Estimator(ABC):
             raise InputError(f"register {self._title} with @hgzoo.register before saving it")
         description = Description(
             model=self.name,
-            params=self._params_except({"device"}),
+            params=saveable(type(self), self._params_except({"device"}), self.name),
             classes=self.classes_.tolist(),
             columns=self.columns_,
         )

@@ -1,17 +1,21 @@
 """The ways to train. A model picks one, and supplies an encoder and any loss of its own."""
 
+import copy
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import torch
 from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph, creating_on, moved
+from hgzoo.data import Dataset, Split
 from hgzoo.errors import DivergedError
 from hgzoo.estimators.base import Estimator, Network
 from hgzoo.estimators.parameters import Count, NonNegative, Positive, Probability
+from hgzoo.estimators.search import Choice, LogUniform, Uniform
+from hgzoo.estimators.seeding import seeded
 from hgzoo.estimators.training import Adam, OnEpoch, train
 from hgzoo.nn.layers import LayerFactory, Stack
 from hgzoo.tasks import Classification, Probe
@@ -28,6 +32,8 @@ class GradientEstimator(Estimator):
     weight_decay: NonNegative = 5e-4  #: Adam's weight decay.
     hidden_dim: Count = 64  #: Width of the hidden layers.
     num_layers: Count = 2  #: Depth of the encoder.
+
+    search_space = Estimator.search_space | {"normalize": Choice("auto", "columns", "none")}
 
     @abstractmethod
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
@@ -67,6 +73,13 @@ class SupervisedEstimator(GradientEstimator):
     dropout: Probability = 0.5  #: Dropout between layers.
     input_dropout: Probability = 0.5  #: Dropout on the features.
     self_loops: bool = True  #: Give each node a hyperedge of its own, to keep its features.
+
+    search_space = GradientEstimator.search_space | {
+        "lr": LogUniform(2e-3, 5e-2),
+        "weight_decay": LogUniform(1e-5, 1e-2),
+        "dropout": Uniform(0.0, 0.8),
+        "input_dropout": Uniform(0.0, 0.8),
+    }
 
     def prepare(self, hg: Hypergraph) -> Hypergraph:
         return hg.with_self_loops() if self.self_loops else hg
@@ -137,6 +150,11 @@ class SelfSupervisedEstimator(GradientEstimator):
     hidden_dim: Count = 256  #: Width of the hidden layers and the embedding.
     probe_penalty: Positive = 1.0  #: L2 penalty of the logistic probe.
 
+    search_space = GradientEstimator.search_space | {
+        "lr": LogUniform(5e-4, 1e-2),
+        "probe_penalty": LogUniform(0.01, 10.0),
+    }
+
     @abstractmethod
     def build_objective(self, in_dim: int, dim: int) -> nn.Module:
         """A module ``(encoder, hg, x) -> loss`` for embeddings of width ``dim``; not kept."""
@@ -152,9 +170,25 @@ class SelfSupervisedEstimator(GradientEstimator):
         objective = self.build_objective(x.shape[1], self.hidden_dim).to(device)
         with creating_on(device):
             self.descend(encoder, objective, lambda: [objective(encoder, hg, x)], None, on_epoch)
-            with torch.no_grad():
-                embeddings = encoder(hg, x)
+        self._fit_probe(network, hg, x, task)
+
+    def with_probe(self, data: Dataset, split: Split) -> Self:
+        """What ``fit`` would give on other labels of the same hypergraph, with this encoder."""
+        self._require_fitted()
+        twin, task = copy.copy(self), Classification(data, split)
+        network = copy.deepcopy(self.network_)
+        with seeded(self.seed, self.torch_device):
+            network.head = Probe(self.hidden_dim, len(task.classes)).to(self.torch_device)
+            self._fit_probe(network, *self.place(network, data.hypergraph), task)
+        twin._adopt(network, task.classes, self.columns_)
+        return twin
+
+    def _fit_probe(
+        self, network: Network, hg: Hypergraph, x: Features, task: Classification
+    ) -> None:
+        with creating_on(self.torch_device), torch.no_grad():
+            embeddings = network.encoder(hg, x)
         if not embeddings.isfinite().all():
             raise DivergedError("the embeddings are not finite; lower lr or scale the features")
         assert isinstance(network.head, Probe)
-        moved(task, device).fit_probe(network.head, embeddings, self.probe_penalty)
+        moved(task, self.torch_device).fit_probe(network.head, embeddings, self.probe_penalty)

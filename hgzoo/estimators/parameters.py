@@ -36,11 +36,29 @@ def check_parameters(model: Any, values: Mapping[str, Any], owner: str) -> dict[
         if name not in adapters:
             raise unknown(name, adapters, f"{owner} parameter")
         try:
-            checked[name] = adapters[name].validate_python(value)
+            checked[name] = _validate(adapters[name], value)
         except ValidationError as error:
             reason = error.errors()[0]["msg"].replace("Input should", "it should")
             raise InputError(f"{owner} cannot take {name}={value!r}: {reason}") from None
     return checked
+
+
+def saveable(model: Any, values: Mapping[str, Any], owner: str) -> dict[str, Any]:
+    """``values`` as JSON from which :func:`check_parameters` restores them."""
+    plain = {}
+    for name, value in values.items():
+        adapter = _adapters(model)[name]
+        try:
+            plain[name] = adapter.dump_python(value, mode="json")
+            restored = adapter.validate_python(plain[name]) == value
+        except (ValueError, TypeError):
+            restored = False
+        if not restored:
+            raise InputError(
+                f"{owner} cannot be saved: JSON cannot hold {name}={value!r}; "
+                "declare it as a number, a name, a Boolean or a tuple of those"
+            )
+    return plain
 
 
 def parameter_notes(model: type[Any]) -> dict[str, str]:
@@ -53,6 +71,16 @@ def parameter_notes(model: type[Any]) -> dict[str, str]:
             continue
         notes.update(re.findall(r"^ +(\w+): .*#: (.*)$", source, flags=re.MULTILINE))
     return notes
+
+
+def _validate(adapter: TypeAdapter[Any], value: Any) -> Any:
+    """Neither TOML nor a command line can write None, so ``none`` stands for it where needed."""
+    try:
+        return adapter.validate_python(value)
+    except ValidationError:
+        if not (isinstance(value, str) and value.lower() == "none"):
+            raise
+        return adapter.validate_python(None)
 
 
 @cache

@@ -1,9 +1,9 @@
-"""A saved model on disk: a folder with ``model.json`` and ``weights.safetensors``. No pickle."""
+"""A saved model on disk: a folder with ``model.json`` and a safetensors file. No pickle."""
 
 import hashlib
 import json
 import os
-import tempfile
+import re
 from pathlib import Path
 
 import safetensors.torch
@@ -12,9 +12,10 @@ from torch import Tensor
 
 from hgzoo.errors import InputError
 from hgzoo.estimators.columns import Columns
+from hgzoo.files import write_atomically
 
 FORMAT_VERSION = 1
-_DESCRIPTION, _WEIGHTS = "model.json", "weights.safetensors"
+_DESCRIPTION = "model.json"
 
 
 class Description(BaseModel):
@@ -33,19 +34,28 @@ def write_model(
     folder = Path(path)
     if folder.is_file():
         raise InputError(f"cannot save to {folder}: it is a file, and a model needs a folder")
-    if any((folder / name).exists() for name in (_DESCRIPTION, _WEIGHTS)):
-        _read_header(folder)  # refuses to replace another program's files
-    blob = safetensors.torch.save({key: value.cpu().contiguous() for key, value in weights.items()})
-    header = {"hgzoo_format": FORMAT_VERSION, "weights_sha256": hashlib.sha256(blob).hexdigest()}
+    # Reading the header refuses to replace another program's file.
+    earlier = (
+        _weights_file(folder, _read_header(folder)) if (folder / _DESCRIPTION).exists() else None
+    )
+    # Copies, because safetensors refuses tensors that share memory, as tied weights do.
+    blob = safetensors.torch.save({k: v.cpu().contiguous().clone() for k, v in weights.items()})
+    header: dict[str, JsonValue] = {
+        "hgzoo_format": FORMAT_VERSION,
+        "weights_sha256": hashlib.sha256(blob).hexdigest(),
+    }
     text = json.dumps(header | description.model_dump(), indent=2) + "\n"
 
-    folder.mkdir(parents=True, exist_ok=True)
-    # Both files are written in full before either replaces an earlier one.
-    with tempfile.TemporaryDirectory(dir=folder) as draft:
-        Path(draft, _DESCRIPTION).write_text(text, encoding="utf-8")
-        Path(draft, _WEIGHTS).write_bytes(blob)
-        for name in (_DESCRIPTION, _WEIGHTS):
-            Path(draft, name).replace(folder / name)
+    # Weights are named by their hash, so replacing the description switches models in one step.
+    file = _weights_file(folder, header)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        write_atomically(file, blob)
+        write_atomically(folder / _DESCRIPTION, text.encode())
+    except OSError as error:
+        raise InputError(f"cannot save to {folder}: {error}") from None
+    if earlier and earlier != file:
+        earlier.unlink(missing_ok=True)
 
 
 def read_model(path: str | os.PathLike[str]) -> tuple[Description, dict[str, Tensor]]:
@@ -56,13 +66,19 @@ def read_model(path: str | os.PathLike[str]) -> tuple[Description, dict[str, Ten
             f"{folder} has format {header['hgzoo_format']!r}, and this hgzoo reads format "
             f"{FORMAT_VERSION}; upgrade hgzoo"
         )
+    file = _weights_file(folder, header)
     try:
-        description, blob = Description.model_validate(header), (folder / _WEIGHTS).read_bytes()
+        description, blob = Description.model_validate(header), file.read_bytes()
     except (ValidationError, OSError) as error:
         raise InputError(f"the model in {folder} is incomplete: {error}") from None
     if hashlib.sha256(blob).hexdigest() != header.get("weights_sha256"):
-        raise InputError(f"{folder / _WEIGHTS} is damaged, or belongs to another model")
+        raise InputError(f"{file} is damaged, or belongs to another model")
     return description, safetensors.torch.load(blob)
+
+
+def _weights_file(folder: Path, header: dict[str, JsonValue]) -> Path:
+    digits = re.sub(r"[^0-9a-f]", "", str(header.get("weights_sha256")))  # never a path
+    return folder / f"weights-{digits[:16]}.safetensors"
 
 
 def _read_header(folder: Path) -> dict[str, JsonValue]:

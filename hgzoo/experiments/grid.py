@@ -1,136 +1,161 @@
 """Turns a request for a table into runs. Its mistakes are found here, before any run starts."""
 
+import json
 import os
-import tomllib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
-from uuid import UUID, uuid4
+from functools import cached_property
+from typing import Any, TypedDict, Unpack
 
+import numpy as np
+from pydantic_core import to_jsonable_python
+
+from hgzoo.core import Hypergraph, SparseMatrix, derived
 from hgzoo.data import CATALOGUE, Dataset, Split, list_datasets, load_dataset
+from hgzoo.data.protocols import check_seed, tidy_protocol
+from hgzoo.data.split import Positions
 from hgzoo.errors import DownloadError, InputError
 from hgzoo.estimators import Estimator
-from hgzoo.estimators.parameters import check_parameters, parameter_names
+from hgzoo.experiments.records import Record
+from hgzoo.experiments.settings import Config, by_model
+from hgzoo.experiments.sources import Source, describe, digest, source_of
 from hgzoo.names import resolve, unknown
-from hgzoo.presets import groups
+from hgzoo.papers import Paper
+from hgzoo.presets import choose
 from hgzoo.registry import create_model, list_models, model_class
 
 Models = str | Iterable[str]
 Datasets = str | Dataset | Iterable[str | Dataset]
 
 
-@dataclass(frozen=True)
+class Choices(TypedDict, total=False):
+    """How the models of a table or a search are set up."""
+
+    protocol: str | None  #: By default each dataset's own.
+    preset: str  #: ``default``, or ``paper`` for the published settings.
+    config: str | os.PathLike[str] | None  #: A TOML file, which wins over the preset.
+    params: Mapping[str, Any] | None  #: Like ``{"epochs": 50, "gat.heads": 4}``; wins over both.
+    device: str  #: ``cpu``, ``cuda`` or ``cuda:N``.
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A dataset under a protocol."""
+
+    name: str
+    data: Dataset | DownloadError  #: An error fails its own runs, and the other datasets go on.
+    protocol: str
+    papers: tuple[Paper, ...] = ()
+
+    @classmethod
+    def of(cls, source: Dataset | str, protocol: str | None) -> "Problem":
+        name = source if isinstance(source, str) else source.name
+        entry = CATALOGUE[name] if name in list_datasets() else None
+        try:
+            data = load_dataset(source) if isinstance(source, str) else source
+            rule = data.protocol if protocol is None else protocol
+            data.split(rule)  # published splits may need a download of their own
+        except DownloadError as error:
+            return cls(name, error, tidy_protocol(protocol or CATALOGUE[name].protocol))
+        return cls(name, data, tidy_protocol(rule), entry.papers if entry else ())
+
+    def split(self, seed: int) -> Split | None:
+        return self.data.split(self.protocol, seed) if isinstance(self.data, Dataset) else None
+
+    @cached_property
+    def fingerprint(self) -> str:
+        if not isinstance(self.data, Dataset):
+            return ""
+        labels = repr(self.data.labels.tolist()).encode()
+        return digest(_fingerprint(self.data.hypergraph).encode(), labels)
+
+
+@dataclass(frozen=True, eq=False)
 class Run:
     """One fit: a model, with its seed, on one split."""
 
     model: Estimator
-    data: Dataset | str  #: A name, if workers can load it for themselves.
-    data_key: UUID  #: The same for all runs of a grid on this data.
-    dataset: str
-    protocol: str
-    split: Split | DownloadError  #: An error if the dataset is not to be had.
-    number: int
+    source: Source
+    problem: Problem
+    split: Split | None  #: None if the dataset is not to be had.
+    scored: Positions | None = None  #: By default the test nodes.
+
+    @cached_property
+    def record(self) -> Record:
+        """Its record before it has run."""
+        params = self.model.get_params()
+        params["device"] = params["device"].strip().lower().partition(":")[0]
+        parts = [*self.split.parts().values(), self.scored] if self.split else []
+        return Record(
+            model=self.model.name,
+            dataset=self.problem.name,
+            protocol=self.problem.protocol,
+            seed=params.pop("seed"),
+            params=to_jsonable_python(params, fallback=describe, inf_nan_mode="strings"),
+            source_fingerprint=self.source.fingerprint,
+            data_fingerprint=self.problem.fingerprint,
+            split_fingerprint=digest(*(part for part in parts if part is not None)),
+            papers=[paper for paper in (self.model.paper, *self.problem.papers) if paper],
+        )
 
 
-def plan(
-    models: Models = "all",
-    datasets: Datasets = "cora",
-    *,
-    protocol: str | None = None,
-    preset: str = "default",
-    runs: int = 5,
-    seed: int = 0,
-    params: Mapping[str, Any] | None = None,
-    config: str | os.PathLike[str] | None = None,
-    device: str = "cpu",
-) -> list[Run]:
-    """The arguments are those of :func:`hgzoo.bench`."""
-    if not isinstance(runs, int) or runs < 1:
-        raise InputError(f"runs must be a positive integer, not {runs!r}")
-    names = _choose(models, list_models, "model")
-    from_file = {} if config is None else _by_model(_read_config(Path(config)), list_models())
-    given = _by_model(params or {}, names)
+class Request:
+    """Checked models and datasets, and what each model is to be on each dataset."""
 
-    grid: list[Run] = []
-    for source in _choose(datasets, list_datasets, "dataset"):
-        dataset = source if isinstance(source, str) else source.name
-        if any(run.dataset == dataset for run in grid):
-            raise InputError(f"two datasets are named {dataset!r}; give each Dataset its own name")
-        own = CATALOGUE[source].protocol if isinstance(source, str) else source.protocol
-        rule = own if protocol is None else protocol
-        splits = _splits(source, rule, range(seed, seed + runs))
-        preset_for, key = dataset if dataset in CATALOGUE else None, uuid4()
-        for name in names:
-            values = {"device": device} | from_file.get(name, {}) | given[name]
-            for number, split in enumerate(splits):
-                model = create_model(
-                    name, dataset=preset_for, preset=preset, seed=seed + number, **values
-                )
-                grid.append(Run(model, source, key, dataset, rule, split, number))
-    if isinstance(error := grid[0].split, DownloadError) and not any(
-        isinstance(run.split, Split) for run in grid
-    ):
-        raise error
-    return grid
+    def __init__(self, models: Models, datasets: Datasets, **choices: Unpack[Choices]) -> None:
+        if strange := choices.keys() - Choices.__annotations__.keys():
+            raise unknown(min(strange), Choices.__annotations__, "argument")
+        self.models = choose(models, list_models(), "model")
+        self.sources = {name: source_of(model_class(name)) for name in self.models}
+        self._preset, self._device = choices.get("preset", "default"), choices.get("device", "cpu")
+        self._config = Config(choices.get("config"))
+        self.fixed = by_model(choices.get("params") or {}, self.models)
 
+        chosen = choose(datasets, list_datasets(), "dataset", also=Dataset)
+        if all(isinstance(source, str) for source in chosen):  # else any name may be meant
+            for name in self._config.datasets:
+                resolve(name, list_datasets(), f"dataset in {choices['config']}")
+        self.problems = [Problem.of(source, choices.get("protocol")) for source in chosen]
+        names = [problem.name for problem in self.problems]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise InputError(f"two datasets are named {repeated[0]!r}; give each its own name")
+        errors = [p.data for p in self.problems if isinstance(p.data, DownloadError)]
+        if len(errors) == len(chosen):
+            raise errors[0]
 
-def _splits(source: Dataset | str, protocol: str, seeds: range) -> list[Split | DownloadError]:
-    try:
-        data = load_dataset(source) if isinstance(source, str) else source
-        return [data.split(protocol, seed) for seed in seeds]
-    except DownloadError as error:  # it fails its own runs, and the other datasets go on
-        return [error] * len(seeds)
+    def model(self, name: str, problem: Problem, seed: int, **changes: Any) -> Estimator:
+        values = self._config.values(name, problem.name) | self.fixed[name] | changes
+        device = str(values.pop("device", self._device))
+        dataset = problem.name if problem.name in list_datasets() else None
+        model = create_model(name, dataset=dataset, preset=self._preset, seed=seed, **values)
+        model.device = device  # unchecked: it may be a cluster's, which this machine lacks
+        return model
+
+    def grid(self, runs: int, seed: int) -> list[Run]:
+        """By dataset, then by model. Run r has the seed ``seed + r``."""
+        check_count(runs, "runs")
+        check_seed(seed)
+        grid = []
+        for problem in self.problems:
+            splits = {number: problem.split(number) for number in range(seed, seed + runs)}
+            grid += [
+                Run(self.model(name, problem, number), self.sources[name], problem, split)
+                for name in self.models
+                for number, split in splits.items()
+            ]
+        return grid
 
 
-def _choose(choice: Any, listing: Callable[[], list[str]], kind: str) -> list[Any]:
-    """Expands commas, groups and ``all``, and drops repeats."""
-    meanings = {name: [name] for name in listing()} | groups(kind) | {"all": listing()}
-    chosen: list[Any] = []
-    several = isinstance(choice, Iterable) and not isinstance(choice, str)
-    for item in choice if several else [choice]:
-        if isinstance(item, Dataset) and kind == "dataset":
-            chosen.append(item)
-        elif not isinstance(item, str):
-            raise InputError(f"a {kind} is chosen by its name, not by a {type(item).__name__}")
-        else:
-            for name in filter(str.strip, item.split(",")):
-                chosen += meanings[resolve(name, meanings, kind)]
-    if not chosen:
-        raise InputError(f"no {kind} was chosen")
-    return list(dict.fromkeys(chosen))
+def check_count(value: int, name: str) -> None:
+    if not isinstance(value, int) or value < 1:
+        raise InputError(f"{name} must be a positive integer, not {value!r}")
 
 
-def _by_model(settings: Mapping[str, Any], models: list[str]) -> dict[str, dict[str, Any]]:
-    """Hands ``KEY`` to every model that has it, and then ``MODEL.KEY`` to that model."""
-    known = {name: parameter_names(model_class(name)) for name in models}
-    values: dict[str, dict[str, Any]] = {name: {} for name in models}
-    for setting in sorted(settings, key=lambda setting: "." in setting):
-        owner, _, key = setting.rpartition(".")
-        if key == "seed":
-            raise InputError(
-                "a run's seed is not a setting; it is the table's seed plus its number"
-            )
-        takers = [model_class(owner).name] if owner else [m for m in models if key in known[m]]
-        if not takers:
-            raise unknown(key, {key: None for keys in known.values() for key in keys}, "parameter")
-        for name in takers:
-            if name not in values:
-                raise InputError(f"{setting} is set, but {name} is not among the chosen models")
-            values[name] |= check_parameters(model_class(name), {key: settings[setting]}, name)
-    return values
-
-
-def _read_config(path: Path) -> dict[str, Any]:
-    """A TOML file's top-level keys as ``KEY``, and those of a table as ``MODEL.KEY``."""
-    try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot read {path} as a UTF-8 TOML file: {error}") from None
-    settings: dict[str, Any] = {}
-    for name, entry in document.items():
-        if isinstance(entry, dict):
-            settings |= {f"{name}.{key}": value for key, value in entry.items()}
-        else:
-            settings[name] = entry
-    return settings
+@derived
+def _fingerprint(hg: Hypergraph) -> str:
+    x, tensors = hg.inputs, [hg.members.offsets, hg.members.columns, hg.weights]
+    tensors += (
+        [x.pattern.offsets, x.pattern.columns, x.values] if isinstance(x, SparseMatrix) else [x]
+    )
+    shapes = json.dumps([list(x.shape), hg.features is None]).encode()
+    return digest(shapes, *(np.ascontiguousarray(tensor.numpy()) for tensor in tensors))

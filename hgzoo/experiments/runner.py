@@ -1,136 +1,137 @@
-"""Carries out runs on all the cores, one thread each."""
+"""Carries out runs in worker processes, and stores each as it ends."""
 
-import copy
-import math
 import os
+import pickle
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, fields
-from importlib import import_module
-from typing import Any
+from collections import deque
+from collections.abc import Generator, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import lru_cache
 
+import cloudpickle
 import joblib
-import pandas as pd
-import torch
-from threadpoolctl import threadpool_limits
 
-from hgzoo.errors import DownloadError, InputError
-from hgzoo.estimators import Estimator, SelfSupervisedEstimator
-from hgzoo.experiments.grid import Datasets, Models, Run, plan
-from hgzoo.experiments.workspace import WORKSPACE
+from hgzoo.data import Dataset
+from hgzoo.errors import InputError
+from hgzoo.experiments.attempt import Attempt, Workspace, shares_encoder
+from hgzoo.experiments.grid import Problem, Run, check_count
+from hgzoo.experiments.records import OK, Record
+from hgzoo.experiments.sources import code_for, digest
+from hgzoo.experiments.store import Store
+from hgzoo.workers import Call, Code, Outcome, Shared, open_pool
 
-OK = "ok"
+_CLUSTER_JOBS = 256  # each holds a lock, and a process may open only so many files
+_POLL_SECONDS = 0.2
+
+Job = dict[int, Run]  #: Runs that share one training, by their place in the grid.
 
 
 @dataclass(frozen=True)
-class Result:
-    """The record of one run. Scores are fractions, and NaN if the run failed."""
+class Resources:
+    """Where runs are done and kept. No score depends on it."""
 
-    model: str
-    dataset: str
-    run: int
-    status: str  #: ``ok``, or why not.
-    accuracy: float = math.nan
-    macro_f1: float = math.nan
-    fit_seconds: float = math.nan
+    jobs: int | None = None  #: Runs at once; by default one a core, or one on a GPU.
+    timeout: float | None = None  #: Seconds after which a run is ended, and marked.
+    scheduler: str | None = None  #: The address of a Dask scheduler.
+    out: str | os.PathLike[str] | None = None  #: A folder that keeps every run.
 
+    def __post_init__(self) -> None:
+        if self.jobs is not None:
+            check_count(self.jobs, "jobs")
+        if self.timeout is not None and not (
+            isinstance(self.timeout, int | float) and self.timeout > 0
+        ):
+            raise InputError(f"timeout must be a number of seconds above 0, not {self.timeout!r}")
 
-def bench(
-    models: Models = "all",
-    datasets: Datasets = "cora",
-    *,
-    protocol: str | None = None,
-    preset: str = "default",
-    runs: int = 5,
-    seed: int = 0,
-    params: Mapping[str, Any] | None = None,
-    config: str | os.PathLike[str] | None = None,
-    jobs: int | None = None,
-    device: str = "cpu",
-) -> pd.DataFrame:
-    """Fits and scores each model on each dataset, and returns a row per run.
-
-    Args:
-        models: names, in a list or separated by commas; a group; or ``all``.
-        datasets: likewise; a list may also hold :class:`Dataset` objects.
-        protocol: how to split; by default each dataset's own.
-        preset: ``default``, or ``paper`` for the published settings.
-        runs: run r has the seed ``seed + r``, and gives every model the same split.
-        params: ``{"epochs": 50, "gat.heads": 4}``. They win over ``config``, and that over presets.
-        config: a TOML file with a table of parameters per model.
-        jobs: processes; by default one per core, or one on a GPU. Results do not depend on it.
-        device: ``cpu``, ``cuda`` or ``cuda:N``.
-    """
-    grid = plan(
-        models,
-        datasets,
-        protocol=protocol,
-        preset=preset,
-        runs=runs,
-        seed=seed,
-        params=params,
-        config=config,
-        device=device,
-    )
-    return to_frame(result for _, result in sorted(execute(grid, jobs)))
+    def capacity(self, grid: list[Run]) -> int:
+        if self.scheduler is not None:
+            return self.jobs or _CLUSTER_JOBS
+        devices = {run.model.torch_device.type for run in grid}  # also checks that they are there
+        return self.jobs or (joblib.cpu_count() if devices == {"cpu"} else 1)
 
 
-def to_frame(results: Iterable[Result]) -> pd.DataFrame:
-    return pd.DataFrame(map(asdict, results), columns=[field.name for field in fields(Result)])
+def execute(
+    grid: list[Run], resources: Resources, part: str = "runs"
+) -> Generator[tuple[int, Record, bool], None, None]:
+    """Yields each run's place in the grid, its record, and whether that was already stored."""
+    capacity, store = resources.capacity(grid), Store(resources.out, part)
+    store.announce(run.record for run in grid)
+    jobs: dict[object, Job] = {}
+    for place, run in enumerate(grid):
+        if not isinstance(run.problem.data, Dataset):
+            yield place, run.record.ended(f"failed: {run.problem.data}"), False
+        elif stored := store.find(run.record):
+            yield place, stored, True
+        else:
+            jobs.setdefault(_training(run), {})[place] = run
+    if not jobs:
+        return
+
+    code, share = code_for(run.source for run in grid), lru_cache(1)(_share)
+    waiting, running = deque(jobs.values()), dict[Future[Outcome], Job]()
+    with ExitStack() as stack:
+        stack.callback(store.release, *(run.record for run in grid))
+        pool = stack.enter_context(open_pool(capacity, resources.scheduler))
+        while waiting or running:
+            for _ in range(len(waiting)):
+                if len(running) >= pool.capacity:
+                    break
+                job, mine, theirs = waiting.popleft(), Job(), Job()
+                for place, run in job.items():
+                    if not store.claim(run.record):
+                        theirs[place] = run
+                    elif stored := store.find(run.record):  # another process has done it since
+                        store.release(run.record)
+                        yield place, stored, True
+                    else:
+                        mine[place] = run
+                if theirs:
+                    waiting.append(theirs)
+                if mine:
+                    problem = next(iter(mine.values())).problem
+                    running[pool.submit(_call(mine, code, resources.timeout), share(problem))] = (
+                        mine
+                    )
+            if not running and waiting:
+                time.sleep(_POLL_SECONDS)
+            ended = {}
+            for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
+                for place, record in _records(running.pop(future), pool.outcome(future)):
+                    store.save(record)
+                    store.release(record)
+                    ended[place] = record
+            yield from ((place, record, False) for place, record in ended.items())
 
 
-def execute(grid: list[Run], jobs: int | None = None) -> Iterator[tuple[int, Result]]:
-    """Yields each run's place in the grid and its result, as soon as it ends."""
-    if jobs is not None and (not isinstance(jobs, int) or jobs < 1):
-        raise InputError(f"jobs must be a positive integer, not {jobs!r}")
-    waiting = dict(enumerate(grid))
-    on_gpu = any(run.model.torch_device.type != "cpu" for run in grid)
-    workers = min(jobs or (1 if on_gpu else joblib.cpu_count()), len(grid))
-    with joblib.parallel_config(backend="loky", inner_max_num_threads=1):
-        pool = joblib.Parallel(
-            workers, return_as="generator_unordered", batch_size=1, max_nbytes=None
-        )
-    try:
-        for place, result in pool([joblib.delayed(_attempt)(*item) for item in waiting.items()]):
-            del waiting[place]
-            yield place, result
-    except BrokenProcessPool:
-        for place, run in waiting.items():
-            yield place, _result(run, "failed: a worker process died, perhaps out of memory")
-    finally:
-        WORKSPACE.close()
+def _training(run: Run) -> object:
+    """Equal for runs whose training is the same."""
+    record = run.record
+    if not shares_encoder(run.model):
+        return run
+    return record.model, record.seed, record.data_fingerprint, repr(record.params)
 
 
-def _attempt(place: int, run: Run) -> tuple[int, Result]:
-    if isinstance(run.split, DownloadError):
-        return place, _result(run, f"failed: {run.split}")
-    try:
-        data = WORKSPACE.open(run)
-        model = copy.copy(run.model)  # so that the grid does not keep every fitted network
-        with run_conditions(model):
-            start = time.perf_counter()
-            model.fit(data, run.split)
-            seconds = time.perf_counter() - start
-            return place, _result(run, OK, **model.evaluate(data, run.split), fit_seconds=seconds)
-    except Exception as error:  # one broken model must not cost the whole table
-        return place, _result(run, " ".join(f"failed: {type(error).__name__}: {error}".split()))
+def _share(problem: Problem) -> Shared:
+    assert isinstance(problem.data, Dataset)
+    key = digest(repr([problem.fingerprint, problem.data.hypergraph.feature_names]).encode())
+    return Shared(key, pickle.dumps(Workspace(problem.data), pickle.HIGHEST_PROTOCOL))
 
 
-def _result(run: Run, status: str, **scores: float) -> Result:
-    return Result(run.model.name, run.dataset, run.number, status, **scores)
+def _call(job: Job, code: Code, timeout: float | None) -> Call:
+    first = next(iter(job.values()))
+    splits = [
+        (run.split, run.split.test if run.scored is None else run.scored)
+        for run in job.values()
+        if run.split
+    ]
+    attempt = Attempt(first.model, splits, first.source.installed, first.source.libraries)
+    return Call(cloudpickle.dumps(attempt), code, timeout)
 
 
-@contextmanager
-def run_conditions(model: Estimator) -> Iterator[None]:
-    """Sums depend on how they are split over threads, so every run uses one, in any process."""
-    if isinstance(model, SelfSupervisedEstimator):
-        import_module("sklearn.linear_model")  # the probe's import is no part of a fit's time
-    threads = torch.get_num_threads()
-    try:
-        with threadpool_limits(1):
-            torch.set_num_threads(1)
-            yield
-    finally:
-        torch.set_num_threads(threads)
+def _records(job: Job, outcome: Outcome) -> Iterator[tuple[int, Record]]:
+    for number, (place, run) in enumerate(job.items()):
+        measured = {} if outcome.failure else outcome.value[number]
+        status = outcome.failure or OK
+        yield place, run.record.ended(status, peak_memory_bytes=outcome.peak_bytes, **measured)

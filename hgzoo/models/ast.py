@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from torch import Tensor, nn
 
 from hgzoo.core import Attention, Features, Hypergraph
-from hgzoo.estimators import Count, MiniBatchEstimator, NonNegative, Positive, Probability
+from hgzoo.estimators import (
+    Count,
+    LogUniform,
+    MiniBatchEstimator,
+    NonNegative,
+    Positive,
+    Probability,
+)
 from hgzoo.nn import (
     Encoder,
     HeadScores,
@@ -22,6 +29,14 @@ from hgzoo.nn import (
     softmax_to_nodes,
 )
 from hgzoo.registry import Paper, register
+
+PAPER = Paper(
+    "Eli Chien and Chao Pan and Jianhao Peng and Olgica Milenkovic",
+    2022,
+    "You are AllSet: A Multiset Function Framework for Hypergraph Neural Networks",
+    conference="International Conference on Learning Representations",
+    arxiv="2106.13264",
+)
 
 
 class SetTransformer(nn.Module):
@@ -71,7 +86,7 @@ class AllSetEncoder(Encoder):
         return self.last(self.embed(hg, x))
 
 
-@register("ast", paper=Paper("Chien et al.", 2022, arxiv="2106.13264"))
+@register("ast", paper=PAPER)
 @dataclass(kw_only=True, eq=False)
 class AST(MiniBatchEstimator):
     """AllSetTransformer.
@@ -85,6 +100,11 @@ class AST(MiniBatchEstimator):
     normalize: Normalization = "columns"  # rows that sum to 1 would drown in the seed
     num_layers: Count = 1
     heads: Count = 4  #: Attention heads.
+
+    search_space = MiniBatchEstimator.search_space | {
+        "lr": LogUniform(3e-4, 1e-2),
+        "weight_decay": LogUniform(1e-5, 0.1),
+    }
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -17,9 +17,17 @@ from hgzoo.core import (
     divisor,
     neighbour_degrees,
 )
-from hgzoo.estimators import Count, NonNegative, SupervisedEstimator
+from hgzoo.estimators import Count, NonNegative, SupervisedEstimator, Uniform
 from hgzoo.nn import Linear, chebyshev_sum
 from hgzoo.registry import Paper, register
+
+PAPER = Paper(
+    "Michaël Defferrard and Xavier Bresson and Pierre Vandergheynst",
+    2016,
+    "Convolutional Neural Networks on Graphs with Fast Localized Spectral Filtering",
+    conference="Advances in Neural Information Processing Systems",
+    arxiv="1606.09375",
+)
 
 
 def laplacian(hg: Hypergraph, factor: float = 1.0, shift: float = 0.0) -> RoundTrip:
@@ -60,7 +68,7 @@ class ChebConv(nn.Module):
         return chebyshev_sum(scaled_laplacian(hg), [theta(x) for theta in self.thetas])
 
 
-@register("chebnet", paper=Paper("Defferrard, Bresson and Vandergheynst", 2016, arxiv="1606.09375"))
+@register("chebnet", paper=PAPER)
 @dataclass(kw_only=True, eq=False)
 class ChebNet(SupervisedEstimator):
     """Chebyshev spectral convolution on the weighted 2-projection.
@@ -72,6 +80,8 @@ class ChebNet(SupervisedEstimator):
     weight_decay: NonNegative = 5e-4  #: On the first layer only.
     self_loops: bool = field(default=False, init=False)  # T₀ is the self term
     degree: Count = 2  #: Of the polynomial; a layer has one matrix more.
+
+    search_space = SupervisedEstimator.search_space | {"degree": Uniform(1, 3)}
 
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
         return self.stack(partial(ChebConv, degree=self.degree), in_dim, out_dim)

@@ -10,6 +10,15 @@ from hgzoo.estimators import Count, SelfSupervisedEstimator
 from hgzoo.nn import Discriminator, InfomaxEncoder, summarize
 from hgzoo.registry import Paper, register
 
+PAPER = Paper(
+    "Petar Veličković and William Fedus and William L. Hamilton and Pietro Liò and Yoshua Bengio "
+    "and R Devon Hjelm",
+    2019,
+    "Deep Graph Infomax",
+    conference="International Conference on Learning Representations",
+    arxiv="1809.10341",
+)
+
 
 class Infomax(nn.Module):
     def __init__(self, dim: int) -> None:
@@ -21,7 +30,7 @@ class Infomax(nn.Module):
         return self.discriminator(z, corrupted, summarize(z))
 
 
-@register("dgi", paper=Paper("Veličković et al.", 2019, arxiv="1809.10341"))
+@register("dgi", paper=PAPER)
 @dataclass(kw_only=True, eq=False)
 class DGI(SelfSupervisedEstimator):
     """Deep graph infomax on the weighted 2-projection.

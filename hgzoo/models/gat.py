@@ -5,12 +5,21 @@ from functools import partial
 
 from torch import nn
 
-from hgzoo.estimators import Count, MiniBatchEstimator, Positive, Probability
+from hgzoo.estimators import Count, MiniBatchEstimator, Positive, Probability, Uniform
 from hgzoo.nn import GATConv, check_heads, elu
 from hgzoo.registry import Paper, register
 
+PAPER = Paper(
+    "Petar Veličković and Guillem Cucurull and Arantxa Casanova and Adriana Romero and Pietro Liò"
+    " and Yoshua Bengio",
+    2018,
+    "Graph Attention Networks",
+    conference="International Conference on Learning Representations",
+    arxiv="1710.10903",
+)
 
-@register("gat", paper=Paper("Veličković et al.", 2018, arxiv="1710.10903"))
+
+@register("gat", paper=PAPER)
 @dataclass(kw_only=True, eq=False)
 class GAT(MiniBatchEstimator):
     """Graph attention network on the weighted 2-projection.
@@ -26,6 +35,8 @@ class GAT(MiniBatchEstimator):
     heads: Count = 8  #: Heads of the hidden layers; the last layer has one.
     attention_dropout: Probability = 0.6  #: Dropout on the attention and on what it averages.
     max_pairs: Count = 500_000  #: Neighbours are sampled if hyperedges hold more ordered pairs.
+
+    search_space = MiniBatchEstimator.search_space | {"attention_dropout": Uniform(0.0, 0.6)}
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -9,8 +9,16 @@ from hgzoo.estimators import MiniBatchEstimator, NonNegative
 from hgzoo.nn import Convolution
 from hgzoo.registry import Paper, register
 
+PAPER = Paper(
+    "Thomas N. Kipf and Max Welling",
+    2017,
+    "Semi-Supervised Classification with Graph Convolutional Networks",
+    conference="International Conference on Learning Representations",
+    arxiv="1609.02907",
+)
 
-@register("gcn", paper=Paper("Kipf and Welling", 2017, arxiv="1609.02907"))
+
+@register("gcn", paper=PAPER)
 @dataclass(kw_only=True, eq=False)
 class GCN(MiniBatchEstimator):
     """Graph convolutional network on the weighted 2-projection."""

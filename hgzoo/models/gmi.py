@@ -7,9 +7,18 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph, Pattern, neighbour_mean, neighbours
-from hgzoo.estimators import Count, NonNegative, SampleSize, SelfSupervisedEstimator
+from hgzoo.estimators import Count, LogUniform, NonNegative, SampleSize, SelfSupervisedEstimator
 from hgzoo.nn import InfomaxEncoder, Linear, Normalization, PReLU, sample_rows
 from hgzoo.registry import Paper, register
+
+PAPER = Paper(
+    "Zhen Peng and Wenbing Huang and Minnan Luo and Qinghua Zheng and Yu Rong and Tingyang Xu and"
+    " Junzhou Huang",
+    2020,
+    "Graph Representation Learning via Graphical Mutual Information Maximization",
+    conference="The Web Conference",
+    arxiv="2002.01169",
+)
 
 
 class FeatureInformation(nn.Module):
@@ -73,7 +82,7 @@ class MutualInformation(nn.Module):
         )
 
 
-@register("gmi", paper=Paper("Peng et al.", 2020, arxiv="2002.01169"))
+@register("gmi", paper=PAPER)
 @dataclass(kw_only=True, eq=False)
 class GMI(SelfSupervisedEstimator):
     """Graphical mutual information, on the weighted 2-projection.
@@ -91,6 +100,8 @@ class GMI(SelfSupervisedEstimator):
     negatives: Count = 5  #: Random nodes that each node is told from.
     sample_size: SampleSize = 512  #: Nodes whose pairs serve as non-edges in a step, at most.
     max_pairs: Count = 200_000  #: Edges are sampled if hyperedges hold more ordered pairs.
+
+    search_space = SelfSupervisedEstimator.search_space | {"gamma": LogUniform(0.1, 3.0)}
 
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
         return InfomaxEncoder(self.widths(in_dim, out_dim))

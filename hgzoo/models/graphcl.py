@@ -12,9 +12,17 @@ from scipy.sparse.csgraph import dijkstra
 from torch import Tensor, nn
 
 from hgzoo.core import CPU, Features, Hypergraph, creating_on, moved
-from hgzoo.estimators import Count, Probability, SelfSupervisedEstimator
+from hgzoo.estimators import Choice, Count, Probability, SelfSupervisedEstimator, Uniform
 from hgzoo.nn import Discriminator, InfomaxEncoder, summarize
 from hgzoo.registry import Paper, register
+
+PAPER = Paper(
+    "Yuning You and Tianlong Chen and Yongduo Sui and Ting Chen and Zhangyang Wang and Yang Shen",
+    2020,
+    "Graph Contrastive Learning with Augmentations",
+    conference="Advances in Neural Information Processing Systems",
+    arxiv="2010.13902",
+)
 
 
 class View(NamedTuple):
@@ -94,7 +102,7 @@ class AugmentedInfomax(nn.Module):
         return self.discriminator(z, corrupted, *summaries)
 
 
-@register("graphcl", paper=Paper("You et al.", 2020, arxiv="2010.13902"))
+@register("graphcl", paper=PAPER)
 @dataclass(kw_only=True, eq=False)
 class GraphCL(SelfSupervisedEstimator):
     """Infomax against augmented graphs, on the weighted 2-projection.
@@ -107,6 +115,11 @@ class GraphCL(SelfSupervisedEstimator):
     num_layers: Count = 1
     augmentation: Literal["node", "mask", "edge", "subgraph"] = "node"  #: Or mask, edge, subgraph.
     ratio: Probability = 0.1  #: Strength of the augmentation.
+
+    search_space = SelfSupervisedEstimator.search_space | {
+        "augmentation": Choice("node", "mask", "edge", "subgraph"),
+        "ratio": Uniform(0.05, 0.4),
+    }
 
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
         return InfomaxEncoder(self.widths(in_dim, out_dim))

@@ -11,7 +11,15 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph, SparseMatrix, divisor
-from hgzoo.estimators import Count, Positive, Probability, Real, SelfSupervisedEstimator
+from hgzoo.estimators import (
+    Choice,
+    Count,
+    Positive,
+    Probability,
+    Real,
+    SelfSupervisedEstimator,
+    Uniform,
+)
 from hgzoo.nn import (
     GATConv,
     Linear,
@@ -25,6 +33,15 @@ from hgzoo.nn import (
 )
 from hgzoo.nn.layers import glorot
 from hgzoo.registry import Paper, register
+
+PAPER = Paper(
+    "Zhenyu Hou and Xiao Liu and Yukuo Cen and Yuxiao Dong and Hongxia Yang and Chunjie Wang and "
+    "Jie Tang",
+    2022,
+    "GraphMAE: Self-Supervised Masked Graph Autoencoders",
+    conference="ACM SIGKDD Conference on Knowledge Discovery and Data Mining",
+    arxiv="2205.10803",
+)
 
 
 class GATEncoder(nn.Module):
@@ -109,7 +126,7 @@ class MaskedReconstruction(nn.Module):
         return (1 - cosines).clamp(min=0).pow(self.model.gamma).mean()
 
 
-@register("graphmae", paper=Paper("Hou et al.", 2022, arxiv="2205.10803"))
+@register("graphmae", paper=PAPER)
 @dataclass(kw_only=True, eq=False)
 class GraphMAE(SelfSupervisedEstimator):
     """Masked graph autoencoder on the weighted 2-projection.
@@ -128,6 +145,11 @@ class GraphMAE(SelfSupervisedEstimator):
     replace_rate: Probability = 0.05  #: Share of those that show a random node, not the token.
     gamma: Annotated[Real, Field(ge=1)] = 3.0  #: Exponent of the cosine error.
     max_pairs: Count = 200_000  #: Neighbours are sampled if hyperedges hold more ordered pairs.
+
+    search_space = SelfSupervisedEstimator.search_space | {
+        "num_layers": Choice(1, 2),
+        "mask_rate": Uniform(0.3, 0.8),
+    }
 
     def __post_init__(self) -> None:
         super().__post_init__()

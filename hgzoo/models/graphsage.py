@@ -9,6 +9,14 @@ from hgzoo.estimators import MiniBatchEstimator
 from hgzoo.nn import Convolution, Linear
 from hgzoo.registry import Paper, register
 
+PAPER = Paper(
+    "William L. Hamilton and Rex Ying and Jure Leskovec",
+    2017,
+    "Inductive Representation Learning on Large Graphs",
+    conference="Advances in Neural Information Processing Systems",
+    arxiv="1706.02216",
+)
+
 
 class SAGEConv(nn.Module):
     """``X Θ_self + D⁻¹ A X Θ_neigh + b``."""
@@ -22,7 +30,7 @@ class SAGEConv(nn.Module):
         return self.own(x) + self.neighbours(hg, x)
 
 
-@register("graphsage", paper=Paper("Hamilton, Ying and Leskovec", 2017, arxiv="1706.02216"))
+@register("graphsage", paper=PAPER)
 @dataclass(kw_only=True, eq=False)
 class GraphSAGE(MiniBatchEstimator):
     """GraphSAGE with the mean aggregator, on the weighted 2-projection.

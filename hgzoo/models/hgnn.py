@@ -9,6 +9,14 @@ from hgzoo.estimators import MiniBatchEstimator
 from hgzoo.nn import Linear
 from hgzoo.registry import Paper, register
 
+PAPER = Paper(
+    "Yifan Feng and Haoxuan You and Zizhao Zhang and Rongrong Ji and Yue Gao",
+    2019,
+    "Hypergraph Neural Networks",
+    conference="AAAI Conference on Artificial Intelligence",
+    arxiv="1809.09401",
+)
+
 
 @derived
 def smoothing(hg: Hypergraph) -> RoundTrip:
@@ -28,7 +36,7 @@ class HGNNConv(nn.Module):
         return smoothing(hg) @ self.linear(x)
 
 
-@register("hgnn", paper=Paper("Feng et al.", 2019, arxiv="1809.09401"))
+@register("hgnn", paper=PAPER)
 @dataclass(kw_only=True, eq=False)
 class HGNN(MiniBatchEstimator):
     """Hypergraph neural network.

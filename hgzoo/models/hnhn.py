@@ -6,9 +6,16 @@ from functools import partial
 from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph, SparseMatrix, aggregator, derived, power, whole_sizes
-from hgzoo.estimators import Count, MiniBatchEstimator, Real
+from hgzoo.estimators import Count, MiniBatchEstimator, Real, Uniform
 from hgzoo.nn import Encoder, Linear, project
 from hgzoo.registry import Paper, register
+
+PAPER = Paper(
+    "Yihe Dong and Will Sawin and Yoshua Bengio",
+    2020,
+    "HNHN: Hypergraph Networks with Hyperedge Neurons",
+    arxiv="2006.12278",
+)
 
 
 @derived
@@ -45,7 +52,7 @@ class HNHNConv(Encoder):
         return self.to_node.add_bias(to_nodes @ states)
 
 
-@register("hnhn", paper=Paper("Dong, Sawin and Bengio", 2020, arxiv="2006.12278"))
+@register("hnhn", paper=PAPER)
 @dataclass(kw_only=True, eq=False)
 class HNHN(MiniBatchEstimator):
     """Hypergraph network with hyperedge neurons.
@@ -56,6 +63,11 @@ class HNHN(MiniBatchEstimator):
     num_layers: Count = 1
     alpha: Real = 0.0  #: Above zero, large hyperedges count for more.
     beta: Real = 0.0  #: Above zero, high-degree nodes count for more.
+
+    search_space = MiniBatchEstimator.search_space | {
+        "alpha": Uniform(-2.0, 1.0),
+        "beta": Uniform(-2.0, 1.0),
+    }
 
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
         layer = partial(HNHNConv, state_dim=self.hidden_dim, alpha=self.alpha, beta=self.beta)

@@ -23,6 +23,14 @@ from hgzoo.nn import (
 )
 from hgzoo.registry import Paper, register
 
+PAPER = Paper(
+    "Song Bai and Feihu Zhang and Philip H. S. Torr",
+    2021,
+    "Hypergraph Convolution and Hypergraph Attention",
+    journal="Pattern Recognition",
+    arxiv="1901.08150",
+)
+
 
 class AttentiveHyperConv(nn.Module):
     """``D_v⁻¹ H̃ W D_e⁻¹ H̃ᵀ X Θ + b`` per head, with the degrees of H̃ and ``z = x Θ``::
@@ -55,7 +63,7 @@ def _log_shares(hg: Hypergraph, to_nodes: Attention) -> Tensor:
     return torch.empty_like(logs).index_copy(0, order, logs)
 
 
-@register("hyperconv", paper=Paper("Bai, Zhang and Torr", 2021, arxiv="1901.08150"))
+@register("hyperconv", paper=PAPER)
 @dataclass(kw_only=True, eq=False)
 class HyperConv(MiniBatchEstimator):
     """Hypergraph convolution, with or without hypergraph attention.

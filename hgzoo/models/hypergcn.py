@@ -11,6 +11,15 @@ from hgzoo.estimators import SupervisedEstimator
 from hgzoo.nn import Linear, sum_to_nodes
 from hgzoo.registry import Paper, register
 
+PAPER = Paper(
+    "Naganand Yadati and Madhav Nimishakavi and Prateek Yadav and Vikram Nitin and Anand Louis "
+    "and Partha Talukdar",
+    2019,
+    "HyperGCN: A New Method for Training Graph Convolutional Networks on Hypergraphs",
+    conference="Advances in Neural Information Processing Systems",
+    arxiv="1809.02589",
+)
+
 
 def extremes(hg: Hypergraph, signal: Tensor) -> Tensor:
     """1 at the memberships with each hyperedge's highest and lowest signal, and 0 elsewhere."""
@@ -77,7 +86,7 @@ class HyperGCNConv(nn.Module):
         return Reduction(hg, z.detach() @ direction, self.mediators) @ z + self.bias
 
 
-@register("hypergcn", paper=Paper("Yadati et al.", 2019, arxiv="1809.02589"))
+@register("hypergcn", paper=PAPER)
 @dataclass(kw_only=True, eq=False)
 class HyperGCN(SupervisedEstimator):
     """GCN on a graph that approximates the hypergraph's nonlinear Laplacian.

@@ -8,9 +8,16 @@ from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph, RoundTrip, SparseMatrix, derived, power
 from hgzoo.errors import InputError
-from hgzoo.estimators import MiniBatchEstimator, NonNegative, Positive
+from hgzoo.estimators import LogUniform, MiniBatchEstimator, NonNegative, Positive
 from hgzoo.nn import Linear, sum_to_hyperedges, sum_to_nodes
 from hgzoo.registry import Paper, register
+
+PAPER = Paper(
+    "Devanshu Arya and Deepak K. Gupta and Stevan Rudinac and Marcel Worring",
+    2020,
+    "HyperSAGE: Generalizing Inductive Representation Learning on Hypergraphs",
+    arxiv="2010.04558",
+)
 
 MAX_DENSE_VALUES = 30_000_000
 
@@ -67,7 +74,7 @@ class HyperSAGEConv(nn.Module):
         return y / norm.clamp(min=1e-7) + self.bias
 
 
-@register("hypersage", paper=Paper("Arya et al.", 2020, arxiv="2010.04558"))
+@register("hypersage", paper=PAPER)
 @dataclass(kw_only=True, eq=False)
 class HyperSAGE(MiniBatchEstimator):
     """Two-level aggregation by power means.
@@ -81,6 +88,11 @@ class HyperSAGE(MiniBatchEstimator):
     weight_decay: NonNegative = 1e-5
     self_loops: bool = field(default=False, init=False)  # the layer has a self term
     p: Positive = 1.0  #: Exponent of the mean; other than 1, features are made dense.
+
+    search_space = MiniBatchEstimator.search_space | {
+        "lr": LogUniform(5e-3, 0.1),
+        "weight_decay": LogUniform(1e-6, 1e-3),
+    }
 
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
         return self.stack(partial(HyperSAGEConv, p=self.p), in_dim, out_dim)

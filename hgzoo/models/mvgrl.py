@@ -10,9 +10,17 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph, normalized_adjacency
-from hgzoo.estimators import Count, Probability, SelfSupervisedEstimator
+from hgzoo.estimators import Count, Probability, SelfSupervisedEstimator, Uniform
 from hgzoo.nn import Discriminator, InfomaxEncoder, chebyshev_sum, summarize
 from hgzoo.registry import Paper, register
+
+PAPER = Paper(
+    "Kaveh Hassani and Amir Hosein Khasahmadi",
+    2020,
+    "Contrastive Multi-View Representation Learning on Graphs",
+    conference="International Conference on Machine Learning",
+    arxiv="2006.05582",
+)
 
 
 class Diffusion:
@@ -77,7 +85,7 @@ class CrossViewInfomax(nn.Module):
         ) / 2
 
 
-@register("mvgrl", paper=Paper("Hassani and Khasahmadi", 2020, arxiv="2006.05582"))
+@register("mvgrl", paper=PAPER)
 @dataclass(kw_only=True, eq=False)
 class MVGRL(SelfSupervisedEstimator):
     """Multi-view contrast between the weighted 2-projection and its PageRank diffusion.
@@ -90,6 +98,8 @@ class MVGRL(SelfSupervisedEstimator):
     num_layers: Count = 1
     alpha: Annotated[Probability, Field(gt=0)] = 0.2  #: Restart probability of the diffusion.
     steps: Count = 7  #: Terms of its series; for alpha=0.2 the error is below 2^-steps.
+
+    search_space = SelfSupervisedEstimator.search_space | {"alpha": Uniform(0.1, 0.4)}
 
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
         return TwoViews(self.widths(in_dim, out_dim), alpha=self.alpha, steps=self.steps)

@@ -7,9 +7,25 @@ from torch import Tensor, nn
 from torch.func import functional_call
 
 from hgzoo.core import Features, Hypergraph
-from hgzoo.estimators import Count, NonNegative, SampleSize, SelfSupervisedEstimator, Temperature
+from hgzoo.estimators import (
+    Count,
+    LogUniform,
+    NonNegative,
+    SampleSize,
+    SelfSupervisedEstimator,
+    Temperature,
+    Uniform,
+)
 from hgzoo.nn import Convolution, Stack, negative_sums, projection_head, sample_rows, unit_rows
 from hgzoo.registry import Paper, register
+
+PAPER = Paper(
+    "Jun Xia and Lirong Wu and Jintao Chen and Bozhen Hu and Stan Z. Li",
+    2022,
+    "SimGRACE: A Simple Framework for Graph Contrastive Learning without Data Augmentation",
+    conference="The Web Conference",
+    arxiv="2202.03104",
+)
 
 
 def perturbed(encoder: nn.Module, eta: float) -> dict[str, Tensor]:
@@ -40,7 +56,7 @@ class TwinContrast(nn.Module):
         return twin_loss(twin, self.head(encoder(hg, x).index_select(0, nodes)), self.tau)
 
 
-@register("simgrace", paper=Paper("Xia et al.", 2022, arxiv="2202.03104"))
+@register("simgrace", paper=PAPER)
 @dataclass(kw_only=True, eq=False)
 class SimGRACE(SelfSupervisedEstimator):
     """Contrast with a perturbed encoder, on the weighted 2-projection.
@@ -52,6 +68,11 @@ class SimGRACE(SelfSupervisedEstimator):
     eta: NonNegative = 1.0  #: Noise on the twin's weights, in standard deviations.
     tau: Temperature = 0.2  #: Temperature.
     sample_size: SampleSize = 1024  #: Nodes contrasted in each step, at most.
+
+    search_space = SelfSupervisedEstimator.search_space | {
+        "eta": LogUniform(0.1, 2.0),
+        "tau": Uniform(0.2, 1.0),
+    }
 
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
         return Stack(Convolution, self.widths(in_dim, out_dim))

@@ -10,12 +10,14 @@ from torch import Tensor, nn
 from hgzoo.core import Features, Hypergraph, SparseMatrix, aggregator
 from hgzoo.estimators import (
     Count,
+    LogUniform,
     NonNegative,
     Positive,
     Probability,
     SampleSize,
     SelfSupervisedEstimator,
     Temperature,
+    Uniform,
 )
 from hgzoo.nn import (
     Linear,
@@ -27,6 +29,14 @@ from hgzoo.nn import (
     sample_rows,
 )
 from hgzoo.registry import Paper, register
+
+PAPER = Paper(
+    "Dongjin Lee and Kijung Shin",
+    2023,
+    "I'm Me, We're Us, and I'm Us: Tri-directional Contrastive Learning on Hypergraphs",
+    conference="AAAI Conference on Artificial Intelligence",
+    arxiv="2206.04739",
+)
 
 
 def mask_columns(x: Features, p: float) -> Features:
@@ -98,7 +108,7 @@ class TriDirectionalContrast(nn.Module):
         return node + m.omega_group * group + m.omega_membership * membership
 
 
-@register("tricl", paper=Paper("Lee and Shin", 2023, arxiv="2206.04739"))
+@register("tricl", paper=PAPER)
 @dataclass(kw_only=True, eq=False)
 class TriCL(SelfSupervisedEstimator):
     """Tri-directional contrastive learning.
@@ -125,6 +135,14 @@ class TriCL(SelfSupervisedEstimator):
     omega_membership: NonNegative = 1.0  #: Weight of the membership contrast.
     sample_size: SampleSize = 512  #: Nodes, and hyperedges, contrasted in each step, at most.
     max_pairs: Count = 100_000  #: The membership contrast samples if there are more memberships.
+
+    search_space = SelfSupervisedEstimator.search_space | {
+        "lr": LogUniform(2e-4, 4e-3),
+        "feature_drop": Uniform(0.0, 0.5),
+        "membership_drop": Uniform(0.1, 0.5),
+        "tau_node": Uniform(0.3, 1.5),
+        "omega_group": LogUniform(0.25, 4.0),
+    }
 
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
         return TriCLEncoder(self.widths(in_dim, out_dim))

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph, RoundTrip, derived, divisor, power
-from hgzoo.estimators import Count, MiniBatchEstimator, NonNegative, Probability
+from hgzoo.estimators import Choice, Count, MiniBatchEstimator, NonNegative, Probability
 from hgzoo.nn import (
     Encoder,
     HeadScores,
@@ -25,6 +25,14 @@ from hgzoo.nn import (
     softmax_to_nodes,
 )
 from hgzoo.registry import Paper, register
+
+PAPER = Paper(
+    "Jing Huang and Jie Yang",
+    2021,
+    "UniGNN: A Unified Framework for Graph and Hypergraph Neural Networks",
+    conference="International Joint Conference on Artificial Intelligence",
+    arxiv="2105.00956",
+)
 
 
 @derived
@@ -119,7 +127,7 @@ class UniGCNII(Encoder):
         return self.last(dropout(self.embed(hg, x), self.dropout, self.training))
 
 
-@register("unignn", paper=Paper("Huang and Yang", 2021, arxiv="2105.00956"))
+@register("unignn", paper=PAPER)
 @dataclass(kw_only=True, eq=False)
 class UniGNN(MiniBatchEstimator):
     """UniSAGE, UniGIN, UniGCN, UniGAT or UniGCNII.
@@ -136,6 +144,8 @@ class UniGNN(MiniBatchEstimator):
     heads: Count = 8  #: For gat, heads of the hidden layers.
     attention_dropout: Probability = 0.6  #: For gat, dropout on the attention.
     mixer_decay: NonNegative = 0.01  #: For gcnii, weight decay of the inner layers.
+
+    search_space = MiniBatchEstimator.search_space | {"use_norm": Choice(False, True)}
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 import hgzoo
-from hgzoo.experiments.runner import run_conditions
+from hgzoo.experiments.attempt import run_conditions
 
 
 def fit_cora(name, seed, preset="default", **params):

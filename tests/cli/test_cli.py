@@ -10,24 +10,25 @@ from click.testing import CliRunner
 
 import hgzoo
 from hgzoo.cli import main
+from tests.helpers import command
 
 QUICK = "bench --runs 2 --jobs 1 --set epochs=2 --models mlp,hgnn"
-
-
-def run(command, **env):
-    return CliRunner(env=env).invoke(main, command, catch_exceptions=False)
 
 
 def python(arguments, home):
     env = {key: value for key, value in os.environ.items() if not key.startswith("DGL")}
     env |= {"HOME": str(home), "USERPROFILE": str(home), "PYTHONUTF8": "1"}
-    command = [sys.executable, *arguments]
     return subprocess.run(
-        command, cwd=home, env=env, capture_output=True, encoding="utf-8", check=True
+        [sys.executable, *arguments],
+        cwd=home,
+        env=env,
+        capture_output=True,
+        encoding="utf-8",
+        check=True,
     )
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["bench", "--help"]])
+@pytest.mark.parametrize("arguments", [["--help"], ["bench", "--help"], ["tune", "--help"]])
 def test_help_does_not_import_torch(arguments, tmp_path):
     done = python(["-X", "importtime", "-m", "hgzoo", *arguments], tmp_path)
     assert "Usage: hgzoo" in done.stdout
@@ -44,11 +45,11 @@ def test_a_first_run_prints_every_model_and_no_warning_and_writes_nothing(tmp_pa
 
 
 def test_json_and_csv_hold_the_same_runs():
-    records = json.loads(run(f"{QUICK} --format json").stdout)
+    records = json.loads(command(f"{QUICK} --format json").stdout)
     assert [(r["model"], r["dataset"], r["run"], r["status"]) for r in records] == [
         (model, "cora", number, "ok") for model in ("mlp", "hgnn") for number in (0, 1)
     ]
-    frame = pd.read_csv(io.StringIO(run(f"{QUICK} --format csv").stdout))
+    frame = pd.read_csv(io.StringIO(command(f"{QUICK} --format csv").stdout))
     assert list(frame) == list(records[0])
     assert frame["accuracy"].tolist() == pytest.approx([r["accuracy"] for r in records])
 
@@ -62,12 +63,12 @@ def test_json_and_csv_hold_the_same_runs():
     ],
 )
 def test_summaries_have_the_papers_figure_beside_ours(form, row, paper):
-    lines = run(f"{QUICK} --format {form}").stdout.splitlines()
+    lines = command(f"{QUICK} --format {form}").stdout.splitlines()
     assert paper in next(line for line in lines if line.startswith(row))
 
 
 def test_a_terminal_gets_a_live_table_on_standard_error():
-    screen = run(f"{QUICK} --format json", FORCE_COLOR="1", TERM="xterm")
+    screen = command(f"{QUICK} --format json", FORCE_COLOR="1", TERM="xterm")
     assert "Accuracy" in screen.stderr
     assert "4/4" in screen.stderr
     assert len(json.loads(screen.stdout)) == 4
@@ -79,14 +80,14 @@ def test_a_terminal_without_unicode_still_gets_its_table():
 
 
 def test_a_failed_run_gives_status_1_and_valid_json():
-    result = run(f"{QUICK} --set mlp.lr=1e30 --format json")
+    result = command(f"{QUICK} --set mlp.lr=1e30 --format json")
     assert result.exit_code == 1
     assert [r["accuracy"] is None for r in json.loads(result.stdout)] == [True, True, False, False]
     assert "lower lr" in result.stderr
 
 
 @pytest.mark.parametrize(
-    ("command", "message"),
+    ("line", "message"),
     [
         ("bench --models hgn", "did you mean hgnn"),
         ("bench --dataset corra", "did you mean cora"),
@@ -99,20 +100,29 @@ def test_a_failed_run_gives_status_1_and_valid_json():
         ("bench --format xml", "'markdown'"),
         ("bench --model mlp", "--models"),
         ("bench --protocol per-class:999", "has 180"),
+        ("bench --timeout 0", "--timeout"),
+        ("bench --plugin absent.py", "absent.py is not a .py file that exists"),
+        ("bench --models mlp --out /dev/null/x", "cannot keep runs in"),
+        ("check hgn", "did you mean hgnn"),
+        ("check hgnn --set epoch=3", "did you mean epochs"),
+        ("report nowhere", "nowhere holds no runs"),
+        ("tune", "--models"),
         ("models '[bold]x'", "'[bold]x'"),
         ("datasets wikipedia", "choose from cora"),
     ],
 )
-def test_a_mistake_is_one_line_and_status_2(command, message):
-    result = run(command)
+def test_a_mistake_is_one_line_and_status_2(line, message):
+    result = command(line)
     assert (result.exit_code, result.stdout) == (2, "")
-    [line] = result.stderr.splitlines()
-    assert message in line
+    [shown] = result.stderr.splitlines()
+    assert message in shown
 
 
 def test_models_and_datasets_are_listed_and_described():
-    assert set(hgzoo.list_models()) <= set(run("models").stdout.split())
-    page = run("models HNHN").stdout
-    assert all(text in page for text in ("2006.12278", "large hyperedges", "alpha=-1.5"))
-    assert "cora" in run("datasets").stdout
-    assert all(text in run("datasets cora").stdout for text in ("1,579", "1,274", "Sen et al."))
+    assert set(hgzoo.list_models()) <= set(command("models").stdout.split())
+    page = command("models HNHN").stdout
+    assert all(
+        text in page for text in ("2006.12278", "large hyperedges", "alpha=-1.5", "beta=Uniform(")
+    )
+    assert "cora" in command("datasets").stdout
+    assert all(text in command("datasets cora").stdout for text in ("1,579", "1,274", "Sen et al."))

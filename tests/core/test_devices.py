@@ -6,8 +6,8 @@ import torch
 
 import hgzoo
 from hgzoo.models import mlp
+from hgzoo.testing.examples import planted
 from tests.fake_device import fake_device
-from tests.helpers import planted
 
 
 @pytest.mark.parametrize(

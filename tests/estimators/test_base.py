@@ -1,13 +1,18 @@
 import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 import hgzoo
 from hgzoo import Dataset, Hypergraph, InputError, Split
 from hgzoo.errors import NotFittedError
-from tests.helpers import planted, planted_parts
+from hgzoo.models.mlp import MLP
+from hgzoo.testing.examples import planted, planted_parts
 
 
 @pytest.fixture
@@ -57,11 +62,7 @@ def test_saving_replaces_an_earlier_save_and_nothing_else(model, data, tmp_path)
     hgzoo.create_model("mlp", epochs=1).fit(data, data.split()).save(tmp_path)
     model.save(tmp_path)
     assert hgzoo.load_model(tmp_path).name == "hgnn"
-    assert {p.name for p in tmp_path.iterdir()} == {
-        "model.json",
-        "notes.txt",
-        "weights.safetensors",
-    }
+    assert sorted(p.suffix for p in tmp_path.iterdir()) == [".json", ".safetensors", ".txt"]
 
     (tmp_path / "model.json").write_text('{"mine": 1}')
     with pytest.raises(InputError, match="another program's"):
@@ -75,10 +76,56 @@ def test_a_missing_damaged_or_newer_save_is_refused(model, tmp_path):
     with pytest.raises(InputError, match="not a saved hgzoo model"):
         hgzoo.load_model(tmp_path)
     model.save(tmp_path)
-    weights, description = tmp_path / "weights.safetensors", tmp_path / "model.json"
+    [weights], description = tmp_path.glob("*.safetensors"), tmp_path / "model.json"
     weights.write_bytes(weights.read_bytes()[:-1] + b"\x55")
     with pytest.raises(InputError, match="damaged"):
         hgzoo.load_model(tmp_path)
     description.write_text(json.dumps(json.loads(description.read_text()) | {"hgzoo_format": 99}))
     with pytest.raises(InputError, match="upgrade hgzoo"):
         hgzoo.load_model(tmp_path)
+
+
+@pytest.mark.parametrize("finished", [0, 1])
+def test_a_save_that_is_cut_short_leaves_the_earlier_one(
+    model, data, tmp_path, finished, monkeypatch
+):
+    model.save(tmp_path)
+    steps = iter([Path.replace] * finished)
+
+    def replace(*paths):
+        if step := next(steps, None):
+            return step(*paths)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Path, "replace", replace)
+    with pytest.raises(KeyboardInterrupt):
+        hgzoo.create_model("mlp", epochs=1).fit(data, data.split()).save(tmp_path)
+    loaded, hg = hgzoo.load_model(tmp_path), data.hypergraph
+    np.testing.assert_array_equal(loaded.predict_proba(hg), model.predict_proba(hg))
+
+
+def test_a_saved_name_is_looked_up_and_never_imported(model, tmp_path):
+    model.save(tmp_path)
+    file = tmp_path / "model.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"model": "this"}))
+    with pytest.raises(InputError, match=r"'this', which is not registered; install its package"):
+        hgzoo.load_model(tmp_path)
+
+
+@pytest.mark.usefixtures("scratch_registry")
+def test_tuples_and_tied_weights_are_saved_and_code_is_refused(data, tmp_path):
+    @hgzoo.register("tied")
+    @dataclass(kw_only=True, eq=False)
+    class Tied(MLP):
+        sizes: tuple[int, ...] = (1, 2)
+        activation: Any = None
+
+        def build_encoder(self, in_dim, out_dim):
+            encoder = super().build_encoder(in_dim, out_dim)
+            encoder.again = encoder.hidden
+            return encoder
+
+    Tied(epochs=1).fit(data, data.split()).save(tmp_path)
+    assert hgzoo.load_model(tmp_path).sizes == (1, 2)
+    with pytest.raises(InputError, match="JSON cannot hold activation"):
+        Tied(epochs=1, activation=torch.nn.ReLU).fit(data, data.split()).save(tmp_path)

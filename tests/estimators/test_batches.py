@@ -6,7 +6,7 @@ import hgzoo
 from hgzoo.estimators import MiniBatchEstimator
 from hgzoo.registry import model_class
 from hgzoo.tasks import Classification
-from tests.helpers import planted
+from hgzoo.testing.examples import planted
 
 NAMES = [name for name in hgzoo.list_models() if issubclass(model_class(name), MiniBatchEstimator)]
 

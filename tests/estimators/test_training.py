@@ -7,7 +7,8 @@ import torch
 import hgzoo
 from hgzoo.errors import DivergedError, NotFittedError
 from hgzoo.estimators.training import Adam
-from tests.helpers import close, planted
+from hgzoo.testing.examples import planted
+from tests.helpers import close
 
 
 @pytest.mark.parametrize("reference", [torch.optim.Adam, torch.optim.AdamW])

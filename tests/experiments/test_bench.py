@@ -1,4 +1,7 @@
 import os
+import signal
+import sys
+import time
 
 import pandas as pd
 import pytest
@@ -6,11 +9,15 @@ import torch
 
 import hgzoo
 from hgzoo import InputError
-from hgzoo.experiments import plan
+from hgzoo.experiments.grid import Request
 from hgzoo.models.mlp import MLP
-from tests.helpers import planted
+from hgzoo.testing.examples import planted
 
 QUICK = {"epochs": 3, "hidden_dim": 8}
+
+
+def plan(models, datasets="cora", **choices):
+    return Request(models, datasets, **choices).grid(runs=1, seed=0)
 
 
 def test_a_row_is_the_fit_that_python_would_give():
@@ -53,14 +60,45 @@ def test_workers_run_a_model_that_only_the_caller_registered():
 
 
 @pytest.mark.usefixtures("scratch_registry")
-def test_a_dead_worker_is_a_status_not_an_exception():
-    @hgzoo.register("dies")
-    class Dies(MLP):
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_run_that_crashes_or_hangs_marks_its_own_row(jobs):
+    @hgzoo.register("unruly")
+    class Unruly(MLP):
         def build_encoder(self, in_dim, out_dim):
-            os._exit(1)
+            if self.seed == 0:
+                os.kill(os.getpid(), signal.SIGKILL)
+            if self.seed == 2:
+                time.sleep(600)
+            if self.seed == 3:
+                sys.exit("enough")
+            return super().build_encoder(in_dim, out_dim)
 
-    frame = hgzoo.bench("dies", planted(), runs=2, jobs=2)
-    assert frame["status"].str.contains("worker process died").tolist() == [True, True]
+    frame = hgzoo.bench("unruly,mlp", planted(), runs=4, params=QUICK, jobs=jobs, timeout=3)
+    died, fine, slow, exited, *others = frame["status"]
+    assert "worker process died (Killed" in died
+    assert slow == "timed out after 3 s"
+    assert "SystemExit: enough" in exited
+    assert [fine, *others] == ["ok"] * 5
+    assert frame.loc[1, "accuracy"] == frame.loc[5, "accuracy"]
+
+
+def test_other_data_under_the_same_name_is_not_mistaken_for_it():
+    for data in (planted(0), planted(1)):
+        model = hgzoo.create_model("mlp", **QUICK).fit(data, data.split())
+        frame = hgzoo.bench("mlp", data, runs=1, params=QUICK)
+        assert frame.loc[0, "macro_f1"] == model.evaluate(data, data.split())["macro_f1"]
+
+
+def test_a_datasets_table_wins_on_that_dataset_alone(tmp_path):
+    config = tmp_path / "config.toml"
+    config.write_text(
+        '[mlp.Cora]\nepochs = 7\nbatch_size = "none"\n[mlp]\nepochs = 4\nbatch_size = 9'
+    )
+    models = [run.model for run in plan("mlp", ["cora", planted()], config=config)]
+    assert [(model.epochs, model.batch_size) for model in models] == [(7, None), (4, 9)]
+    config.write_text("[mlp.corra]\nepochs = 7")
+    with pytest.raises(InputError, match="did you mean cora"):
+        plan("mlp", config=config)
 
 
 def test_params_win_over_the_file_and_a_named_model_over_all(tmp_path):
@@ -68,7 +106,7 @@ def test_params_win_over_the_file_and_a_named_model_over_all(tmp_path):
     text = "lr = 0.3\r\n[GAT]\r\nepochs = 4\r\nheads = 2\r\n[tricl]\r\nepochs = 1\r\n"
     config.write_bytes(text.encode("utf-8-sig"))
     params = {"mlp.epochs": "6", "epochs": "5", "attention_dropout": 0.1}
-    gat, mlp = (run.model for run in plan("gat,mlp", runs=1, config=config, params=params))
+    gat, mlp = (run.model for run in plan("gat,mlp", config=config, params=params))
     assert (gat.lr, gat.epochs, gat.heads, gat.attention_dropout) == (0.3, 5, 2, 0.1)
     assert (mlp.lr, mlp.epochs) == (0.3, 6)
 
@@ -85,6 +123,8 @@ def test_params_win_over_the_file_and_a_named_model_over_all(tmp_path):
         ({"config": "missing.toml"}, "cannot read missing.toml"),
         ({"protocol": "per-class:200"}, "class 2 has 180"),
         ({"runs": 0}, "runs must be"),
+        ({"protocl": "published"}, "did you mean protocol"),
+        ({"timeout": -1}, "timeout must be"),
         ({"jobs": 0}, "jobs must be"),
     ],
 )
@@ -94,6 +134,6 @@ def test_mistakes_are_raised_before_any_run(request_, message):
 
 
 def test_groups_expand_in_place_without_repeats():
-    names = [run.model.name for run in plan("gat, TPGCL_paper", "cora", runs=1)]
+    names = [run.model.name for run in plan("gat, TPGCL_paper", "cora")]
     assert names[:3] == ["gat", "chebnet", "gcn"]
     assert len(names) == 10

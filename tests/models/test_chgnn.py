@@ -12,7 +12,8 @@ from hgzoo.models.chgnn.structure import homogeneity, masking_probability, overl
 from hgzoo.models.chgnn.views import MASK, PRESERVE, REMOVE, ViewGenerator, random_view
 from hgzoo.nn import info_nce
 from hgzoo.tasks import Classification
-from tests.helpers import close, planted, randomized
+from hgzoo.testing.examples import planted
+from tests.helpers import close, randomized
 
 HG = Hypergraph([[0, 1, 2], [1, 2, 3], [1, 2], [3, 4], [4]], num_nodes=6)
 X = torch.tensor([[1.0], [2], [4], [8], [16], [32]])

@@ -1,7 +1,6 @@
 """What every registered model must do, in each of its variants."""
 
 import copy
-import random
 import warnings
 from pathlib import Path
 
@@ -12,10 +11,13 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import hgzoo
 from hgzoo import Dataset, Hypergraph, Split
-from hgzoo.estimators import MiniBatchEstimator, training
+from hgzoo.estimators import MiniBatchEstimator
 from hgzoo.registry import model_class
+from hgzoo.testing import maker
+from hgzoo.testing.checks import CHECKS, learns
+from hgzoo.testing.examples import planted, planted_parts
+from hgzoo.testing.gradients import recording
 from tests.fake_device import fake_device
-from tests.helpers import planted, planted_parts
 
 VARIANTS = {
     "chgnn": [
@@ -40,27 +42,16 @@ CASES = [
 @pytest.fixture(params=CASES)
 def make(request):
     name, params = request.param
-    base = {"epochs": 3, "hidden_dim": 16, "device": request.config.getoption("device")}
-    return lambda **more: hgzoo.create_model(name, **base | params | more)
+    return maker(name, device=request.config.getoption("device"), **params)
 
 
 def proba(model, data, split=None):
     return model.fit(data, split or data.split("per-class:6")).predict_proba(data.hypergraph)
 
 
-@pytest.fixture
-def gradients(monkeypatch):
-    """The gradient of every trained parameter, at every step."""
-    seen, step = {}, training.Adam.step
-
-    def recording(self, lr):
-        for group in self._groups.values():
-            for parameter, *_ in group:
-                seen.setdefault(parameter, []).append(parameter.grad)
-        step(self, lr)
-
-    monkeypatch.setattr(training.Adam, "step", recording)
-    return seen
+@pytest.mark.parametrize("check", [c for c in CHECKS.values() if c is not learns])
+def test_it_keeps_the_public_contract(make, check):
+    check(make)
 
 
 @pytest.mark.parametrize("name", hgzoo.list_models())
@@ -68,11 +59,8 @@ def test_it_has_tests_of_its_own(name):
     assert (Path(__file__).parent / f"test_{name.replace('-', '')}.py").exists()
 
 
-@pytest.mark.parametrize("sparse", [False, True])
-def test_it_learns(make, sparse):
-    data = planted(sparse=sparse)
-    model = make(epochs=100, hidden_dim=32, lr=0.01).fit(data, data.split())
-    assert model.evaluate(data, data.split())["accuracy"] > 0.75  # chance is a third
+def test_it_learns(make):
+    learns(make, floor=0.75)
 
 
 @pytest.mark.parametrize("name", hgzoo.list_models())
@@ -84,137 +72,21 @@ def test_the_defaults_learn_many_classes_from_dense_features(name):
     assert hgzoo.create_model(name).fit(data, split).evaluate(data, split)["accuracy"] > 0.8
 
 
-def test_outputs_agree_with_each_other_and_repeat(make):
-    data = planted()
-    model, hg = make(), data.hypergraph
-    probabilities = proba(model, data)
-    np.testing.assert_allclose(probabilities.sum(1), np.ones(90), rtol=1e-5)
-    np.testing.assert_array_equal(model.predict(hg), probabilities.argmax(1))
-    np.testing.assert_array_equal(model.predict_proba(hg), probabilities)
-    np.testing.assert_array_equal(model.embed(hg), model.embed(hg))
-    assert model.embed(hg).shape == (90, 16)
-
-
-def test_the_seed_alone_decides_the_result(make):
-    data, model = planted(sparse=True), make()
-    first = proba(model, data)
-    torch.rand(5)
-    np.testing.assert_array_equal(proba(model, data), first)  # now with cached operators
-    np.testing.assert_array_equal(proba(make(), planted(sparse=True)), first)
-
-
-@pytest.mark.parametrize("sparse", [False, True])
-def test_inputs_and_global_random_state_are_left_alone(make, sparse):
-    def state():
-        numpy_state = np.random.get_state()  # noqa: NPY002
-        return (
-            torch.get_rng_state().tolist(),
-            [state.tolist() for state in torch.cuda.get_rng_state_all()],
-            numpy_state[1].tolist(),
-            numpy_state[2],
-            random.getstate(),
-        )
-
-    edges, x, labels = planted_parts(sparse=sparse)
-    data, before = planted(sparse=sparse), state()
-    proba(make(normalize="none"), data)
-    assert state() == before
-    assert data.hypergraph.hyperedges() == [sorted(edge) for edge in edges]
-    np.testing.assert_array_equal(data.hypergraph.inputs.to_dense(), x)
-    np.testing.assert_array_equal(data.labels, labels)
-
-
-@pytest.mark.parametrize("protocol", ["per-class:6", "ratio:0.2/0.2"])
-def test_test_labels_change_nothing(make, protocol):
-    data = planted()
-    split, labels = data.split(protocol), data.labels.copy()
-    labels[split.test] = np.arange(len(split.test)) % 5 - 1  # two new classes among them
-    changed = Dataset(data.hypergraph, labels)
-    np.testing.assert_array_equal(proba(make(), changed, split), proba(make(), data, split))
-
-
-@pytest.mark.parametrize("classes", [[1, 2, 3], ["ant", "bee", "cicada"]])
-def test_predictions_use_the_callers_labels_after_loading_too(make, classes, tmp_path):
-    data, model, names = planted(), make(), np.array(classes)
-    expected = proba(make(), data)
-    proba(model, Dataset(data.hypergraph, names[data.labels]))
-    model.save(tmp_path)
-    loaded = hgzoo.load_model(tmp_path, model.device)
-    assert loaded.get_params() == model.get_params()
-    for fitted in (model, loaded):
-        np.testing.assert_array_equal(fitted.predict_proba(data.hypergraph), expected)
-        np.testing.assert_array_equal(fitted.predict(data.hypergraph), names[expected.argmax(1)])
-
-
-def test_every_parameter_gets_a_gradient(make, gradients):
-    model = make()
-    proba(model, planted())
-    assert set(model.network_.parameters()) <= set(gradients)
-    for parameter, steps in gradients.items():
-        assert all(gradient is not None for gradient in steps), parameter.shape
-        assert 1e-9 < max(gradient.abs().max() for gradient in steps) < 1e3, parameter.shape
+def test_gradients_come_in_every_step_and_stay_moderate(make):
+    with recording(model := make()) as gradients:
+        proba(model, planted())
+    assert set(model.network_.parameters()) <= set(gradients.names)
+    for parameter, name in gradients.names.items():
+        assert len(gradients.sizes[parameter]) == model.epochs, name
+        assert max(gradients.sizes[parameter]) < 1e3, name
 
 
 def test_a_fitted_model_follows_the_hypergraph_it_is_given(make):
     edges, x, _ = planted_parts()
-    model = make()
-    expected = proba(model, planted())
-    order = np.random.default_rng(0).permutation(90)
-    renamed = [np.argsort(order)[edge] for edge in edges[::-1]]
-    permuted = model.predict_proba(Hypergraph(renamed, features=x[order]))
-    np.testing.assert_allclose(permuted, expected[order], atol=1e-5)
-
-    rewired = model.predict_proba(Hypergraph(renamed, features=x))
-    assert np.allclose(rewired, expected, atol=1e-5) == (model.name == "mlp")
-    assert model.predict(Hypergraph([[0, 1, 2]], features=x[:5])).shape == (5,)
-
-
-def test_isolated_nodes_keep_their_features(make):
-    hg = Hypergraph([[0, 1]], features=[[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0]])
-    scores = proba(make(), Dataset(hg, [0, 0, 1, 1]), Split(train=[0, 2]))
-    assert np.abs(scores[2] - scores[3]).max() > 1e-4
-
-
-X = np.random.default_rng(0).normal(size=(6, 3))
-ODD = {
-    "trailing isolated nodes": {"hyperedges": [[0, 1], [1, 2, 3]], "features": X},
-    "more hyperedges than nodes": {
-        "hyperedges": [[0], [1], [2], [0, 1], [0, 2], [1, 2], [0, 1, 2]],
-        "features": X[:3],
-    },
-    "empty hyperedges": {"hyperedges": [[], [0, 1, 2], []], "features": X},
-    "only an empty hyperedge": {"hyperedges": [[]], "features": X},
-    "only singletons": {"hyperedges": [[0], [1], [1]], "features": X},
-    "no hyperedge": {"hyperedges": [], "features": X},
-    "a plain graph": {"hyperedges": [[0, 1], [1, 2], [0, 2], [2, 3]], "features": X},
-    "identical egonets": {"hyperedges": [range(6), range(6)], "features": X},
-    "negative, constant and zero rows": {
-        "hyperedges": [[0, 1, 2], [2, 3]],
-        "features": [[-1, -2], [1, -1], [0, 0], [5, 5]],
-    },
-    "all features zero": {"hyperedges": [[0, 1, 2]], "features": np.zeros((4, 3))},
-    "all features equal": {"hyperedges": [[0, 1, 2]], "features": np.ones((4, 3))},
-    "huge features": {"hyperedges": [[0, 1, 2]], "features": X * 1e30},
-    "features with a gradient": {
-        "hyperedges": [[0, 1, 2]],
-        "features": torch.tensor(X, requires_grad=True),
-    },
-    "no features": {"hyperedges": [[0, 1], [1, 2, 3]], "num_nodes": 5},
-    "nothing but nodes": {"hyperedges": [], "num_nodes": 2},
-    "zero weights": {"hyperedges": [[0, 1, 2], [2, 3]], "features": X, "weights": [0, 0]},
-}
-
-
-@pytest.mark.filterwarnings("ignore:mlp ignores hyperedge weights")
-@pytest.mark.parametrize("case", ODD)
-def test_odd_hypergraphs_give_finite_outputs_and_gradients(make, case, gradients):
-    hg = Hypergraph(**ODD[case])
-    for normalize in ("auto", "rows"):
-        data = Dataset(hg, np.arange(hg.num_nodes) % 2)
-        scores = proba(make(normalize=normalize), data, Split(train=[0, 1]))
-        assert scores.shape == (hg.num_nodes, 2)
-        assert np.isfinite(scores).all()
-    assert all(g is None or g.isfinite().all() for steps in gradients.values() for g in steps)
+    expected = proba(model := make(), planted())
+    rewired = Hypergraph([[(v + 1) % 90 for v in edge] for edge in edges], features=x)
+    assert np.allclose(model.predict_proba(rewired), expected, atol=1e-5) == (model.name == "mlp")
+    assert model.embed(rewired).shape == (90, 16)
 
 
 def test_weight_two_equals_listing_a_hyperedge_twice_or_the_model_says_so(make):

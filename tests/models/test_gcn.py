@@ -1,7 +1,8 @@
 import numpy as np
 
 from hgzoo.models.gcn import GCN
-from tests.helpers import close, example, planted, projection, randomized, symmetric
+from hgzoo.testing.examples import planted
+from tests.helpers import close, example, projection, randomized, symmetric
 
 
 def test_two_layers_on_the_weighted_projection():

@@ -4,12 +4,12 @@ import torch.nn.functional as F
 
 from hgzoo.core import neighbours
 from hgzoo.models.gmi import GMI, _self_and_others, topology_loss
+from hgzoo.testing.examples import planted
 from tests.helpers import (
     close,
     example,
     infomax_layer,
     mean_over_neighbours,
-    planted,
     projection,
     randomized,
     symmetric,

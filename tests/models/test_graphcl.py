@@ -7,7 +7,8 @@ import torch.nn.functional as F
 
 from hgzoo import Hypergraph
 from hgzoo.models.graphcl import GraphCL, drop_nodes, grow_subgraph, mask_nodes, perturb_edges
-from tests.helpers import close, example, infomax_layer, planted, projection, randomized, symmetric
+from hgzoo.testing.examples import planted
+from tests.helpers import close, example, infomax_layer, projection, randomized, symmetric
 
 
 @pytest.mark.parametrize("augmentation", ["node", "mask"])

@@ -6,14 +6,31 @@ from typing import Annotated
 from pydantic import Field
 from torch import nn
 
-from hgzoo.estimators import Count, JointEstimator, MiniBatchEstimator, NonNegative, Probability
+from hgzoo.estimators import (
+    Count,
+    JointEstimator,
+    LogUniform,
+    MiniBatchEstimator,
+    NonNegative,
+    Probability,
+    Uniform,
+)
 from hgzoo.models.chgnn.encoder import HHyperGNN
 from hgzoo.models.chgnn.loss import JointLoss
 from hgzoo.models.chgnn.settings import Settings
 from hgzoo.registry import Paper, register
 
+PAPER = Paper(
+    "Yumeng Song and Yu Gu and Tianyi Li and Jianzhong Qi and Zhenghao Liu and Christian S. "
+    "Jensen and Ge Yu",
+    2024,
+    "CHGNN: A Semi-Supervised Contrastive Hypergraph Learning Network",
+    journal="IEEE Transactions on Knowledge and Data Engineering",
+    arxiv="2303.06213",
+)
 
-@register("chgnn", paper=Paper("Song et al.", 2024, arxiv="2303.06213"))
+
+@register("chgnn", paper=PAPER)
 @dataclass(kw_only=True, eq=False)
 class CHGNN(Settings, JointEstimator, MiniBatchEstimator):
     """Contrastive learning between two learned views, trained jointly with the classifier.
@@ -27,6 +44,15 @@ class CHGNN(Settings, JointEstimator, MiniBatchEstimator):
     dropout: Probability = 0.75
     input_dropout: Probability = 0.6
     self_loops: bool = field(default=False, init=False)  # Eq. 5 has a self term
+
+    search_space = JointEstimator.search_space | {
+        "lr": LogUniform(3e-3, 2e-2),
+        "weight_decay": LogUniform(1e-4, 1e-2),
+        "lambda_e": Uniform(0.0, 1.0),
+        "lambda_nc": Uniform(0.1, 1.0),
+        "lambda_ne": Uniform(0.1, 1.0),
+        "lambda_ec": Uniform(0.1, 1.0),
+    }
 
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
         has_mlp = self.classifier == "mlp"

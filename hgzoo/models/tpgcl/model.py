@@ -8,11 +8,27 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph
-from hgzoo.estimators import Count, Positive, SampleSize, SelfSupervisedEstimator, Temperature
+from hgzoo.estimators import (
+    Choice,
+    Count,
+    Positive,
+    SampleSize,
+    SelfSupervisedEstimator,
+    Temperature,
+    Uniform,
+)
 from hgzoo.models.tpgcl.cliques import lift
 from hgzoo.models.tpgcl.tensor import contract
 from hgzoo.nn import Convolution, Linear, Stack, info_nce, projection_head, sample_rows
 from hgzoo.registry import Paper, register
+
+PAPER = Paper(
+    "Li and Meng and Ye and Yang and Cao and Xiao and Zhao",
+    2024,
+    "TP-GCL: Graph Contrastive Learning from the Tensor Perspective",
+    journal="Frontiers in Neurorobotics",
+    doi="10.3389/fnbot.2024.1381084",
+)
 
 Order = Annotated[int, Field(ge=2)]
 
@@ -79,7 +95,7 @@ class ViewContrast(nn.Module):
         return info_nce(u, v, self.model.tau, same_view=self.model.same_view_negatives)
 
 
-@register("tp-gcl", paper=Paper("Li et al.", 2024, doi="10.3389/fnbot.2024.1381084"))
+@register("tp-gcl", paper=PAPER)
 @dataclass(kw_only=True, eq=False)
 class TPGCL(SelfSupervisedEstimator):
     """Contrast of a graph view with a view through the adjacency tensor.
@@ -101,6 +117,11 @@ class TPGCL(SelfSupervisedEstimator):
     head: bool = False  #: Contrast through a projection head.
     embedding: Literal["anchor", "tensor", "mean"] = "anchor"  #: anchor, tensor or their mean.
     sample_size: SampleSize = 1024  #: Nodes contrasted in each step, at most.
+
+    search_space = SelfSupervisedEstimator.search_space | {
+        "tau": Uniform(0.3, 1.0),
+        "embedding": Choice("anchor", "mean"),
+    }
 
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
         return TwoViews(in_dim, out_dim, self)

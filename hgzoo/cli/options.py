@@ -1,0 +1,103 @@
+"""Options that several commands take."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from hgzoo.errors import PluginError, PluginWarning
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def _together(*options: Decorator) -> Decorator:
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _settings(
+    ctx: click.Context, option: click.Parameter, items: tuple[str, ...]
+) -> dict[str, str]:
+    pairs = [item.partition("=") for item in items]
+    for key, equals, _ in pairs:
+        if not equals:
+            raise click.BadParameter(f"{key!r} is not {option.metavar}")
+    return {key.strip(): value.strip() for key, _, value in pairs}
+
+
+def _load_plugins(ctx: click.Context, option: click.Parameter, paths: tuple[str, ...]) -> None:
+    if not paths or ctx.resilient_parsing:
+        return
+    from hgzoo.plugins import load_plugin
+
+    for path in paths:
+        try:
+            load_plugin(path)
+        except PluginError as error:
+            warnings.warn(str(error), PluginWarning, stacklevel=1)
+
+
+def settings(metavar: str, meaning: str) -> Decorator:
+    return click.option(
+        "--set", "params", multiple=True, callback=_settings, metavar=metavar, help=meaning
+    )
+
+
+def formats(*names: str, **details: Any) -> Decorator:
+    return click.option(
+        "--format", "form", type=click.Choice(names, case_sensitive=False), **details
+    )
+
+
+plugin = click.option(
+    "--plugin",
+    multiple=True,
+    metavar="FILE",
+    callback=_load_plugins,
+    expose_value=False,
+    help="A Python file that registers models or datasets. May be repeated.",
+)
+
+device = click.option("--device", default="cpu", help="cpu, cuda or cuda:N.")
+
+#: The fields of ``hgzoo.experiments.grid.Choices``.
+choices = _together(
+    click.option(
+        "--protocol",
+        help="per-class:K, ratio:TRAIN, ratio:TRAIN/VAL or published.",
+        show_default="the dataset's own",
+    ),
+    click.option(
+        "--preset",
+        type=click.Choice(["default", "paper"], case_sensitive=False),
+        default="default",
+        help="Tuned and quick, or the published settings.",
+    ),
+    click.option("--config", metavar="FILE", help="A TOML file of parameters, as tune writes."),
+    settings(
+        "[MODEL.]KEY=VALUE", "A parameter of one model, or of all that have it. May be repeated."
+    ),
+    device,
+)
+
+#: The fields of ``hgzoo.experiments.runner.Resources``, but for ``out``.
+resources = _together(
+    click.option(
+        "--jobs",
+        type=click.IntRange(min=1),
+        help="Runs at once.",
+        show_default="the cores available; 1 on a GPU",
+    ),
+    click.option(
+        "--timeout",
+        type=click.FloatRange(min=0, min_open=True),
+        metavar="SECONDS",
+        help="End a run that takes longer, and mark its cell.",
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
+)

@@ -1,0 +1,30 @@
+"""``hgzoo report``."""
+
+import click
+
+from hgzoo.cli import options
+
+
+@click.command()
+@click.argument("folder", metavar="DIR")
+@click.option("--models", multiple=True, default=["all"], help="The rows, in this order.")
+@click.option(
+    "--dataset", "datasets", multiple=True, default=["all"], help="The datasets, likewise."
+)
+@options.formats(
+    "latex", "markdown", "csv", "bibtex", "html", help="Print this one, and write no file."
+)
+def report(
+    folder: str, models: tuple[str, ...], datasets: tuple[str, ...], form: str | None
+) -> None:
+    """Write tables, references and a page for the runs in DIR."""
+    from hgzoo.cli.terminal import say
+    from hgzoo.reports.folder import Report
+
+    made = Report(folder, models, datasets)
+    if made.outdated:
+        say(f"Left out {made.outdated} runs with earlier parameters, data or source.")
+    if form:
+        click.echo(made.text(form).encode(errors="replace"), nl=False)  # UTF-8 in any locale
+    else:
+        click.echo("\n".join(map(str, made.write())))

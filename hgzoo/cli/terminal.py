@@ -1,0 +1,25 @@
+"""Printing on which text is only text."""
+
+import click
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+
+from hgzoo.text import one_line
+
+
+def console(*, stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def plain_table(*columns: Column | str) -> Table:
+    """A table that wraps, and never cuts, what does not fit."""
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column in table.columns:
+        column.overflow = "fold"
+    return table
+
+
+def say(message: object) -> None:
+    """A line on standard error."""
+    click.echo(one_line(str(message)), err=True)

@@ -1,0 +1,66 @@
+"""The fits that score a candidate. Only those on the development fifth read a test label."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hgzoo.data import Dataset, Split
+from hgzoo.data.split import Positions
+from hgzoo.errors import InputError
+from hgzoo.experiments.grid import Problem
+
+FIRST_DEVELOPMENT_SEED = 1000
+
+
+@dataclass(frozen=True)
+class Scoring:
+    fits: list[tuple[int, Split, Positions]]  #: Each one's seed, split and scored nodes.
+    method: str  #: In words, for the file of tuned parameters.
+
+
+def scoring_for(problem: Problem, seeds: range, folds: int, development: bool) -> Scoring:
+    """Repeats keep the first seed's split, since its test nodes train in other splits."""
+    split, data = problem.split(seeds[0]), problem.data
+    if not isinstance(data, Dataset):
+        raise data
+    assert split is not None
+    named = f"seed {seeds[0]}" if len(seeds) == 1 else f"seeds {seeds[0]} to {seeds[-1]}"
+    if development:
+        if len(split.val):
+            raise InputError(
+                f"{problem.name} has validation labels under {problem.protocol}, so it is tuned on "
+                "those and not on the development fifth"
+            )
+        return Scoring([_fifth(data, problem, s) for s in seeds], f"the development fifth, {named}")
+    if len(split.val):
+        known = Split(train=split.train, val=split.val)
+        return Scoring([(s, known, split.val) for s in seeds], f"the validation labels, {named}")
+
+    labels = data.labels_of(split.train)
+    parts = [(s, held) for s in seeds for held in _folds(split.train, labels, folds, s, problem)]
+    fits = [(s, Split(train=np.setdiff1d(split.train, held)), held) for s, held in parts]
+    return Scoring(fits, f"{len(fits) // len(seeds)} folds of the training labels, {named}")
+
+
+def _fifth(data: Dataset, problem: Problem, seed: int) -> tuple[int, Split, Positions]:
+    split = data.split(problem.protocol, seed)
+    scored = split.test[split.test % 5 == 0]
+    if not len(scored):
+        raise InputError(f"no test node of {problem.name} has a position that is a multiple of 5")
+    return seed, Split(train=split.train), scored
+
+
+def _folds(
+    nodes: Positions, labels: np.ndarray, folds: int, seed: int, problem: Problem
+) -> list[Positions]:
+    """Stratified. A class's only label always trains, so every fold sees every class."""
+    order = np.random.default_rng(seed).permutation(len(nodes))
+    _, codes, sizes = np.unique(labels[order], return_inverse=True, return_counts=True)
+    by_class = np.argsort(codes, kind="stable")
+    dealt = nodes[order][by_class][sizes[codes[by_class]] > 1]
+    if not len(dealt):
+        raise InputError(
+            f"cross-validation needs two training labels of some class, but {problem.name} has one "
+            f"of each under {problem.protocol}"
+        )
+    return [np.sort(dealt[fold::folds]) for fold in range(min(folds, len(dealt)))]

@@ -1,0 +1,122 @@
+"""A result folder: a JSON file for each run, which any number of processes may share."""
+
+import json
+import os
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from hgzoo.errors import InputError
+from hgzoo.experiments.records import FORMAT_VERSION, OK, Record
+from hgzoo.files import write_atomically
+
+_REQUESTS = "requests.log"
+
+
+class Store:
+    """Without a folder it keeps nothing, and every run is this process's to do."""
+
+    def __init__(self, folder: str | os.PathLike[str] | None, part: str = "runs") -> None:
+        self._folder = None if folder is None else Path(folder).expanduser() / part
+        self._locks: dict[str, BaseFileLock] = {}
+
+    def announce(self, planned: Iterable[Record]) -> None:
+        """Notes which setups are wanted now, so that a report can pass over earlier ones."""
+        if self._folder is not None:
+            line = " ".join(dict.fromkeys(record.setup for record in planned))
+            with self._writing(self._folder), (self._folder / _REQUESTS).open("a") as log:
+                log.write(f"\n{line}")  # the break comes first, in case a kill cut the last line
+
+    def find(self, planned: Record) -> Record | None:
+        """The same run, if it is stored and ended well."""
+        if self._folder is None or not (file := self._file(self._folder, planned)).exists():
+            return None
+        stored = _read(file)
+        return stored if stored and stored.key == planned.key and stored.status == OK else None
+
+    def claim(self, planned: Record) -> bool:
+        """False while another process is at this run. A killed process's claims lapse at once."""
+        if self._folder is not None:
+            lock = FileLock(self._folder / ".locks" / planned.key, timeout=0)
+            with self._writing(self._folder):
+                try:
+                    lock.acquire()
+                except Timeout:
+                    return False
+            self._locks[planned.key] = lock
+        return True
+
+    def release(self, *records: Record) -> None:
+        for record in records:
+            if lock := self._locks.pop(record.key, None):
+                lock.release()
+
+    def save(self, record: Record) -> None:
+        if self._folder is not None:
+            with self._writing(self._folder):
+                text = record.model_dump_json() + "\n"
+                write_atomically(self._file(self._folder, record), text.encode())
+
+    def latest(self) -> tuple[list[Record], int]:
+        """For each model, dataset and protocol, the runs of the setup that was asked for last.
+
+        They come in the order in which they were first asked for, with the number left out.
+        """
+        assert self._folder is not None
+        records = [r for file in sorted(self._folder.glob("*.json")) if (r := _read(file))]
+        if not records:
+            raise InputError(f"{self._folder.parent} holds no runs; give it to hgzoo bench --out")
+        log = self._folder / _REQUESTS
+        asked = log.read_text(errors="replace").split() if log.exists() else []
+        last = {setup: place for place, setup in enumerate(asked)}
+        first = {setup: place for place, setup in reversed(list(enumerate(asked)))}
+
+        # Runs copied in from another folder are not in the log, and go by their time.
+        never = datetime.min.replace(tzinfo=UTC)
+        records.sort(key=lambda r: (last.get(r.setup, -1), r.finished or never))
+        data = {r.dataset: r.data_fingerprint for r in records}
+        current = [r for r in records if r.data_fingerprint == data[r.dataset]]
+        setups = {(r.model, r.dataset, r.protocol): r.setup for r in current}
+        kept = {
+            (r.setup, r.seed): r
+            for r in sorted(current, key=lambda r: (r.status == OK, r.finished or never))
+            if setups[r.model, r.dataset, r.protocol] == r.setup
+        }
+        places: dict[tuple[str, str], int] = {}
+        for r in records:
+            place = first.get(r.setup, len(asked))
+            places[r.model, r.dataset] = min(place, places.get((r.model, r.dataset), place))
+        ordered = sorted(kept.values(), key=lambda r: (places[r.model, r.dataset], r.model, r.seed))
+        return ordered, len(records) - len(kept)
+
+    @staticmethod
+    def _file(folder: Path, record: Record) -> Path:
+        return folder / f"{record.model}-{record.key}.json"
+
+    @staticmethod
+    @contextmanager
+    def _writing(folder: Path) -> Iterator[None]:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            yield
+        except OSError as error:
+            raise InputError(f"cannot keep runs in {folder.parent}: {error}") from None
+
+
+def _read(file: Path) -> Record | None:
+    try:
+        fields = json.loads(file.read_bytes())
+        version = fields["hgzoo_format"]
+        if version == FORMAT_VERSION:
+            return Record.model_validate(fields)
+    except (OSError, ValueError, KeyError, TypeError):
+        warnings.warn(f"{file} is damaged or is not a run, and is passed over", stacklevel=1)
+        return None
+    raise InputError(
+        f"{file} has format {version!r}, and this hgzoo reads format {FORMAT_VERSION}; "
+        "upgrade hgzoo"
+    )

@@ -1,0 +1,165 @@
+"""``hgzoo.tune``: searches side by side, and the file of their best parameters."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Unpack
+
+import pandas as pd
+import tomlkit
+from filelock import FileLock
+
+from hgzoo.data import list_datasets
+from hgzoo.data.protocols import check_seed
+from hgzoo.errors import InputError
+from hgzoo.estimators.parameters import saveable
+from hgzoo.experiments.grid import Choices, Datasets, Models, Request, check_count
+from hgzoo.experiments.records import Record
+from hgzoo.experiments.runner import Resources, execute
+from hgzoo.experiments.scoring import FIRST_DEVELOPMENT_SEED, scoring_for
+from hgzoo.experiments.search import ROUND, Search, Trial
+from hgzoo.files import write_atomically
+from hgzoo.names import fold
+from hgzoo.registry import create_model
+
+
+def tune(
+    models: Models,
+    datasets: Datasets = "cora",
+    *,
+    trials: int | None = None,
+    runs: int | None = None,
+    folds: int = 5,
+    seed: int | None = None,
+    development: bool = False,
+    save: str | os.PathLike[str] | None = None,
+    on_trial: Callable[[Search, Trial], object] | None = None,
+    jobs: int | None = None,
+    timeout: float | None = None,
+    scheduler: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    **choices: Unpack[Choices],
+) -> pd.DataFrame:
+    """Searches each model's ``search_space`` on each dataset, and returns a row per trial.
+
+    A trial is scored on the validation labels, or else by cross-validation on the training labels.
+
+    Args:
+        trials: candidates, of which the first is the model as it stands; by default 24.
+        runs: repeats of each, with other seeds, on the split of ``seed``; by default 1 and 0.
+        development: score on the development fifth of the test nodes, as the shipped presets
+            were. The defaults are then 12 trials of 4 runs, from seed 1000.
+        save: a TOML file for ``config``. Each search's table is replaced, and the rest is kept.
+        out: a folder that keeps each run, so that the same call resumes.
+
+    The other arguments are those of :func:`hgzoo.bench`.
+    """
+    usual = (12, 4, FIRST_DEVELOPMENT_SEED) if development else (24, 1, 0)
+    given = zip((trials, runs, seed), usual, strict=True)
+    trials, runs, seed = (default if value is None else value for value, default in given)
+    _check(trials, runs, folds, seed, development)
+    resources = Resources(jobs, timeout, scheduler, out)
+    file = None if save is None else Path(save).expanduser()
+    request = Request(models, datasets, **choices)
+    searches = [
+        Search(request, name, problem, scoring)
+        for problem in request.problems
+        for scoring in [scoring_for(problem, range(seed, seed + runs), folds, development)]
+        for name in request.models
+    ]
+    if file:
+        _read(file)  # a mistake here should not wait for the search
+
+    for first in range(0, trials, ROUND):
+        asked = [(s, s.ask()) for s in searches for _ in range(first, min(first + ROUND, trials))]
+        _score(asked, resources, on_trial)
+    if file:
+        _write(file, searches)
+    rows = [
+        {"model": s.name, "dataset": s.problem.name, "trial": t.number, "status": t.status}
+        | {"accuracy": t.accuracy, "best": t is s.best, "params": _values(s, t)}
+        for s in searches
+        for t in s.trials
+    ]
+    return pd.DataFrame(rows)
+
+
+def _check(trials: int, runs: int, folds: int, seed: int, development: bool) -> None:
+    check_count(trials, "trials")
+    check_count(runs, "runs")
+    check_seed(seed)
+    if not isinstance(folds, int) or folds < 2:
+        raise InputError(f"folds must be an integer from 2 up, not {folds!r}")
+    if development and seed < FIRST_DEVELOPMENT_SEED:
+        raise InputError(
+            f"the development fifth takes seeds from {FIRST_DEVELOPMENT_SEED} up; "
+            "lower ones are kept for results"
+        )
+
+
+def _score(
+    asked: list[tuple[Search, Trial]],
+    resources: Resources,
+    on_trial: Callable[[Search, Trial], object] | None,
+) -> None:
+    """Tells the trials in the order of asking, whatever the order in which their runs end."""
+    grid = [run for _, trial in asked for run in trial.runs]
+    ended = execute(grid, resources, "tuning")
+    records: dict[Any, Record] = {}
+    for search, trial in asked:
+        while not all(run in records for run in trial.runs):
+            place, record, _ = next(ended)
+            records[grid[place]] = record
+        search.tell(trial, [records[run] for run in trial.runs])
+        if on_trial:
+            on_trial(search, trial)
+    next(ended, None)
+
+
+def _values(search: Search, trial: Trial) -> dict[str, Any]:
+    """The searched parameters, and any others that a plain ``bench`` would not give."""
+    dataset = search.problem.name if search.problem.name in list_datasets() else None
+    plain = create_model(search.name, dataset=dataset).get_params()
+    return {
+        key: value
+        for key, value in (search.start.get_params() | trial.params).items()
+        if key not in ("seed", "device") and (key in search.space or value != plain[key])
+    }
+
+
+def _read(file: Path) -> tomlkit.TOMLDocument:
+    try:
+        if not file.exists() and file.parent.is_dir():
+            return tomlkit.document()
+        return tomlkit.parse(file.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot add to {file} as a UTF-8 TOML file: {error}") from None
+
+
+def _write(file: Path, searches: list[Search]) -> None:
+    with FileLock(file.with_name(f".{file.name}.lock")):  # two searches may share the file
+        document = _read(file)
+        for search in searches:
+            if best := search.best:
+                values = saveable(type(search.start), _values(search, best), search.name)
+                table = tomlkit.table()
+                table.add(tomlkit.comment(summary(search)))
+                table.update({k: "none" if v is None else v for k, v in values.items()})
+                table.add(tomlkit.nl())
+                model = _spelling(search.name, document)
+                tables = document.setdefault(model, tomlkit.table(is_super_table=True))
+                tables[_spelling(search.problem.name, tables)] = table
+        if document:
+            write_atomically(file, tomlkit.dumps(document).encode())
+
+
+def summary(search: Search) -> str:
+    assert search.best is not None
+    return (
+        f"Best of {len(search.trials)} trials under {search.problem.protocol}: "
+        f"{search.best.accuracy:.1%} on {search.scoring.method}."
+    )
+
+
+def _spelling(name: str, table: Any) -> str:
+    return next((key for key in table if fold(key) == fold(name)), name)

@@ -1,0 +1,89 @@
+"""``hgzoo.report``: everything that can be made from a result folder."""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from hgzoo.errors import InputError
+from hgzoo.experiments.statistics import boards, ranking
+from hgzoo.experiments.store import Store
+from hgzoo.files import write_atomically
+from hgzoo.presets import choose
+from hgzoo.reports import latex, plain
+from hgzoo.reports.tables import summaries
+
+FILES = {
+    "latex": "tables.tex",
+    "markdown": "tables.md",
+    "csv": "runs.csv",
+    "bibtex": "references.bib",
+    "html": "index.html",
+}
+
+Names = str | Iterable[str]
+
+
+class Report:
+    """The latest runs of a folder. It needs neither their models nor their datasets."""
+
+    def __init__(self, folder: str | os.PathLike[str], models: Names, datasets: Names) -> None:
+        self._folder = Path(folder).expanduser()
+        records, self.outdated = Store(folder).latest()
+        rows = choose(models, [record.model for record in records], "model")
+        columns = choose(datasets, [record.dataset for record in records], "dataset")
+        self.records = [r for r in records if r.model in rows and r.dataset in columns]
+        if not self.records:
+            raise InputError(f"{folder} has no run of those models on those datasets")
+        self.records.sort(key=lambda r: (columns.index(r.dataset), rows.index(r.model)))
+        self._boards = boards(self.records)
+        self._papers = list(dict.fromkeys(paper for r in self.records for paper in r.papers))
+
+    def text(self, form: str) -> str:
+        if form == "csv":
+            return plain.to_csv(self._frame())
+        if form == "bibtex":
+            return latex.to_bibtex(self._papers) + "\n"
+        if form == "html":
+            from hgzoo.reports.page import to_html  # Matplotlib is slow to import
+
+            return to_html(self.records, self._boards, self._papers) + "\n"
+        write = latex.to_latex if form == "latex" else plain.to_markdown
+        return "\n\n".join(map(write, summaries(self._boards))) + "\n"
+
+    def write(self) -> list[Path]:
+        from hgzoo.reports import figures
+
+        ranked, target = ranking(self._boards), self._folder / "report"
+        files = {name: self.text(form).encode(errors="replace") for form, name in FILES.items()}
+        files["report.tex"] = (latex.document(self._papers, ranked is not None) + "\n").encode()
+        if ranked:
+            with figures.style():
+                files["ranks.pdf"] = figures.render(figures.critical_difference(ranked), "pdf")
+        try:
+            target.mkdir(exist_ok=True)
+            for name, content in files.items():
+                write_atomically(target / name, content)
+        except OSError as error:
+            raise InputError(f"cannot write the report to {target}: {error}") from None
+        return [target / name for name in files]
+
+    def _frame(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {"model": r.model, "dataset": r.dataset, "protocol": r.protocol, "seed": r.seed}
+            | r.row()
+            | {"peak_memory_bytes": r.peak_memory_bytes, "params": json.dumps(r.params)}
+            for r in self.records
+        )
+
+
+def report(
+    folder: str | os.PathLike[str], models: Names = "all", datasets: Names = "all"
+) -> list[Path]:
+    """Writes LaTeX, Markdown, CSV, BibTeX and HTML to ``folder/report``, and returns the files.
+
+    ``models`` and ``datasets`` choose the rows and columns, and their order.
+    """
+    return Report(folder, models, datasets).write()

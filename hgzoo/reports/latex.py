@@ -1,0 +1,144 @@
+"""LaTeX tables and BibTeX entries, in ASCII that any engine compiles."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from hgzoo.papers import Paper
+from hgzoo.reports.tables import Entry, Table
+
+_COLUMNS = 5  # of figures; more would leave the page
+
+_SYMBOLS = (
+    {character: "\\" + character for character in "&%$#_"}
+    | {character: f"{{{character}}}" for character in "[]*"}  # after \\ they would be its options
+    | {
+        "{": r"\textbraceleft{}",  # BibTeX counts escaped braces too
+        "}": r"\textbraceright{}",
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        '"': r"\texttt{\char34}",
+        "`": r"\texttt{\char18}",
+        "±": r"$\pm$",
+        "†": r"$^\dagger$",
+        "–": "--",
+        "\u2019": "'",
+    }
+    | {
+        c: rf"{{\{name}}}"
+        for c, name in zip("ßøØłŁæ", ["ss", "o", "O", "l", "L", "ae"], strict=True)
+    }
+)
+_ACCENTS = {
+    unicodedata.lookup(f"COMBINING {name}"): command
+    for name, command in {
+        "GRAVE ACCENT": "`",
+        "ACUTE ACCENT": "'",
+        "CIRCUMFLEX ACCENT": "^",
+        "TILDE": "~",
+        "MACRON": "=",
+        "BREVE": "u",
+        "DOT ABOVE": ".",
+        "DIAERESIS": '"',
+        "RING ABOVE": "r",
+        "DOUBLE ACUTE ACCENT": "H",
+        "CARON": "v",
+        "CEDILLA": "c",
+    }.items()
+}
+
+
+def escape(text: str) -> str:
+    return "".join(map(_character, unicodedata.normalize("NFC", " ".join(text.split()))))
+
+
+def to_latex(table: Table) -> str:
+    """``table`` environments, several if it is wide. They need the booktabs package."""
+    return "\n\n".join(map(_environment, table.parts(_COLUMNS)))
+
+
+def document(papers: Iterable[Paper], has_ranks: bool) -> str:
+    """A whole document around the other files of a report."""
+    figure = [
+        r"\begin{figure}[htbp]",
+        r"\centering",
+        r"\includegraphics[width=\linewidth]{ranks.pdf}",
+        r"\caption{Mean ranks. A bar joins models that Nemenyi's test cannot tell apart.}",
+        r"\end{figure}",
+    ]
+    bibliography = [r"\nocite{*}", r"\bibliographystyle{plain}", r"\bibliography{references}"]
+    lines = [
+        r"\documentclass{article}",
+        r"\usepackage[margin=2cm]{geometry}",
+        r"\usepackage{booktabs,graphicx}",
+        r"\begin{document}",
+        r"\input{tables}",
+        *(figure if has_ranks else []),
+        r"\clearpage",
+        *(bibliography if list(papers) else []),
+        r"\end{document}",
+    ]
+    return "\n".join(lines)
+
+
+def to_bibtex(papers: Iterable[Paper]) -> str:
+    entries: dict[str, str] = {}
+    for paper in dict.fromkeys(papers):
+        words = [paper.surnames[0], str(paper.year), *re.findall(r"\w{4,}", paper.title or "")[:1]]
+        key = re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKD", "".join(words)).lower())
+        while key in entries:
+            key += "x"
+        fields = {
+            "author": paper.authors.replace(" et al.", " and others"),
+            "title": paper.title,
+            "booktitle": paper.conference,
+            "journal": paper.journal,
+            "year": str(paper.year),
+            "note": paper.arxiv and f"arXiv:{paper.arxiv}",
+        }
+        escaped = {name: escape(text) for name, text in fields.items() if text}
+        if paper.title:
+            escaped["title"] = f"{{{escaped['title']}}}"  # keeps its capitals
+        if paper.doi:  # styles print it verbatim
+            escaped["doi"] = re.sub(r"[^\w./:;()<>-]", "", paper.doi, flags=re.ASCII)
+        kind = "article" if paper.journal else "inproceedings" if paper.conference else "misc"
+        lines = [f"  {name} = {{{text}}}," for name, text in escaped.items()]
+        entries[key] = "\n".join([f"@{kind}{{{key},", *lines, "}"])
+    return "\n\n".join(entries.values())
+
+
+def _environment(table: Table) -> str:
+    def line(row: list[Entry]) -> str:
+        forms = {"best": r"\textbf{{{}}}", "second": r"\underline{{{}}}", None: "{}"}
+        cells = [forms[entry.emphasis].format(escape(entry.text)) for entry in row]
+        return " & ".join(cells) + r" \\"
+
+    caption = f"{table.title}. {table.note}"
+    return "\n".join(
+        [
+            r"\begin{table}[htbp]",
+            r"\centering",
+            rf"\caption{{{escape(caption)}}}",
+            rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
+            r"\toprule",
+            line([Entry(name) for name in table.header]),
+            r"\midrule",
+            *map(line, table.rows),
+            r"\bottomrule",
+            r"\end{tabular}",
+            r"\end{table}",
+        ]
+    )
+
+
+def _character(character: str) -> str:
+    if character in _SYMBOLS or " " <= character <= "~":
+        return _SYMBOLS.get(character, character)
+    parts = unicodedata.normalize("NFD", character)
+    if parts[0].isascii() and parts[0].isalpha() and parts[1:] in _ACCENTS:
+        return f"{{\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}}}"
+    return f"(U+{ord(character):04X})"  # pdfLaTeX has no glyph for it

@@ -1,0 +1,65 @@
+"""The HTML page: one file, which loads nothing."""
+
+import base64
+from collections.abc import Iterable
+from dataclasses import replace
+
+import jinja2
+from matplotlib.figure import Figure
+
+from hgzoo.experiments.records import Record
+from hgzoo.experiments.statistics import Board, ranking
+from hgzoo.papers import Paper
+from hgzoo.reports import figures
+from hgzoo.reports.tables import Entry, Table, dataset_table, overview
+
+
+def to_html(records: list[Record], boards: list[Board], papers: Iterable[Paper]) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    versions: dict[str, set[str]] = {}
+    for record in records:
+        for library, version in record.versions.items():
+            versions.setdefault(library, set()).add(version)
+    ranked = ranking(boards)
+    with figures.style():
+        return templates.get_template("page.html").render(
+            runs=len(records),
+            overview=overview(boards) if len(boards) > 1 else None,
+            ranks=_image(figures.critical_difference(ranked)) if ranked else None,
+            sections=[_section(board) for board in boards],
+            versions={library: " and ".join(sorted(found)) for library, found in versions.items()},
+            papers=list(papers),
+        )
+
+
+def _section(board: Board) -> dict[str, object]:
+    scored = any(cell.good for cell in board.cells.values())
+    curves = figures.learning_curves(board)
+    return {
+        "board": board,
+        "table": _detailed(board),
+        "trade_off": _image(figures.accuracy_against_time(board)) if scored else None,
+        "curves": _image(curves) if curves else None,
+        "failures": [
+            (m, s) for m, cell in board.cells.items() for s in dict.fromkeys(cell.failures)
+        ],
+    }
+
+
+def _detailed(board: Board) -> Table:
+    table, p_values, rows = dataset_table(board), board.p_values(), []
+    for row, (model, cell) in zip(table.rows, board.cells.items(), strict=True):
+        peak = max(record.peak_memory_bytes or 0 for record in cell.records) / 1e9
+        p = Entry(f"{p_values[model]:.2g}", p_values[model]) if model in p_values else Entry("-")
+        memory = Entry(f"{peak:.2f}", peak) if peak else Entry("")
+        rows.append([*row, p, memory, Entry(str(len(cell.good)), len(cell.good))])
+    return replace(table, header=[*table.header, "Holm's p", "Peak (GB)", "Runs"], rows=rows)
+
+
+def _image(figure: Figure) -> str:
+    """As an image, an SVG can run no script and clash with no other's ids."""
+    return "data:image/svg+xml;base64," + base64.b64encode(figures.render(figure, "svg")).decode()

@@ -1,0 +1,37 @@
+"""Markdown and CSV. In each, a user's text stays text."""
+
+import re
+
+import pandas as pd
+
+from hgzoo.reports.tables import Entry, Table
+from hgzoo.text import one_line
+
+
+def to_markdown(table: Table) -> str:
+    def escape(text: str) -> str:
+        return re.sub(r"[\\`*_\[\]<>|&#~$]", r"\\\g<0>", one_line(text))
+
+    def paragraph(text: str) -> str:
+        return re.sub(r"^([-+=])|^(\d+)([.)])", r"\2\\\1\3", escape(text))  # not a list
+
+    def cell(entry: Entry) -> str:
+        forms = {"best": "**{}**", "second": "<ins>{}</ins>", None: "{}"}
+        return forms[entry.emphasis].format(escape(entry.text))
+
+    rule = ["---", *["---:"] * (len(table.header) - 1)]
+    rows = [map(escape, table.header), rule, *(map(cell, row) for row in table.rows)]
+    lines = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return "\n\n".join(filter(None, [paragraph(table.title), lines, paragraph(table.note)]))
+
+
+def to_csv(frame: pd.DataFrame) -> str:
+    """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
+
+    def defuse(value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        line = one_line(value)
+        return f"'{line}" if line.startswith(("=", "+", "-", "@")) else line
+
+    return frame.astype(object).map(defuse).to_csv(index=False, lineterminator="\n")

@@ -1,0 +1,41 @@
+"""What a release stored must open in every later one. Never regenerate a fixture: add a version."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hgzoo
+from hgzoo.estimators import storage
+from hgzoo.experiments import records
+from tests.helpers import command
+
+FIXTURES = Path(__file__).parent / "fixtures"
+
+
+def test_each_format_version_has_a_fixture():
+    for kind, module in (("models", storage), ("results", records)):
+        versions = range(1, module.FORMAT_VERSION + 1)
+        assert all((FIXTURES / f"{kind}-{version}").is_dir() for version in versions)
+    saved = {folder.name for folder in FIXTURES.glob("models-*/*/")}
+    assert set(hgzoo.list_models()) <= saved
+
+
+@pytest.mark.parametrize("folder", sorted(FIXTURES.glob("models-*/*/")), ids=lambda f: f.name)
+def test_a_saved_model_predicts_what_it_did(folder):
+    case = json.loads((folder.parent / "case.json").read_text())
+    hg, model = hgzoo.Hypergraph(**case["hypergraph"]), hgzoo.load_model(folder)
+    np.testing.assert_allclose(
+        model.predict_proba(hg), case["probabilities"][folder.name], atol=1e-4
+    )
+    assert model.classes_.tolist() == ["ant", "bee"]
+
+
+@pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("results-*")), ids=lambda f: f.name)
+def test_a_result_folder_reports_every_run(fixture, tmp_path):
+    folder = shutil.copytree(fixture, tmp_path / "results")
+    assert command(f"report {folder}").exit_code == 0
+    assert (folder / "report" / "runs.csv").read_text() == (folder / "runs.csv").read_text()
+    assert "Hypergraph Neural Networks" in (folder / "report" / "references.bib").read_text()
