@@ -11,7 +11,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.text import Annotation, Text
+from matplotlib.text import Annotation
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from matplotlib.transforms import Bbox
 
@@ -89,17 +89,23 @@ def accuracy_against_time(board: Board) -> Figure:
 
     # Each name takes the nearest place that covers no point and no earlier name.
     centres, taken = axes.transData.transform(list(points.values())), list[Bbox]()
-    offsets = [(x, y * side) for y in range(0, 61, 10) for side in (1, -1) for x in (6, -6)]
+    offsets = [(x, y * side) for y in range(0, 81, 5) for side in (1, -1) for x in (6, -6)]
+
+    def is_free(box: Bbox) -> bool:
+        inside = axes.bbox.ymin < box.ymin and box.ymax < axes.bbox.ymax
+        return inside and not box.count_overlaps(taken) and not box.padded(3).count_contains(centres)
+
     for model, point in points.items():
+        probe = _label(axes, model, point, (0, 0))
+        size, centre = probe.get_window_extent().size, axes.transData.transform(point)
+        probe.remove()
+        boxes = {}
         for offset in offsets:
-            label = _label(axes, model, point, offset, line=offset[1] != 0)
-            box = Text.get_window_extent(label).padded(1)
-            if offset == offsets[-1] or not (
-                box.count_overlaps(taken) or box.padded(2).count_contains(centres)
-            ):
-                break
-            label.remove()
-        taken.append(box)
+            x, y = centre + np.array(offset) * figure.dpi / 72
+            boxes[offset] = Bbox.from_bounds(x - size[0] * (offset[0] < 0), y - size[1] / 2, *size)
+        offset = next((offset for offset, box in boxes.items() if is_free(box)), offsets[0])
+        _label(axes, model, point, offset, line=abs(offset[1]) > 5)
+        taken.append(boxes[offset].padded(1))
     return figure
 
 
@@ -134,6 +140,7 @@ def _curves(axes: Axes, series: list[list[float]] | list[np.ndarray], colour: st
     axes.tick_params(labelsize=8)
     axes.tick_params("y", labelcolor=colour)
     axes.locator_params(nbins=3)
+    axes.locator_params("x", integer=True)
 
 
 def _label(
