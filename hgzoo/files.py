@@ -1,8 +1,21 @@
 """Writing that a kill or a power cut cannot leave half done."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
+
+from hgzoo.errors import InputError
+
+
+@contextmanager
+def writing(what: str) -> Iterator[None]:
+    """Turns a full disk or a bad path into an error that says what was to be written."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write {what}: {error}") from None
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -12,6 +12,7 @@ from hgzoo.cli.bench import bench
 from hgzoo.cli.check import check
 from hgzoo.cli.describe import datasets, models
 from hgzoo.cli.report import report
+from hgzoo.cli.reproduce import reproduce
 from hgzoo.cli.tune import tune
 from hgzoo.errors import ClusterError, DownloadError, InputError
 from hgzoo.text import one_line
@@ -50,5 +51,5 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")  # a missing ± must not cost a finished table
 
 
-for command in (bench, check, datasets, models, report, tune):
+for command in (bench, check, datasets, models, report, reproduce, tune):
     main.add_command(command)

@@ -16,7 +16,8 @@ from hgzoo.cli import options
 @click.option("--dataset", "datasets", multiple=True, default=["cora"], help="Likewise.")
 @click.option("--runs", type=click.IntRange(min=1), default=5, help="Splits per model.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="Run r uses this seed plus r.")
-@options.choices
+@options.protocol
+@options.setup
 @options.plugin
 @options.resources
 @click.option("--out", metavar="DIR", help="Keep each run here, and repeat none that it holds.")

@@ -21,7 +21,9 @@ from hgzoo.text import one_line
 _STYLES = {"best": "bold", "second": "underline", None: ""}
 
 
-def follow(ended: Iterable[tuple[int, Record, bool]], records: list[Record]) -> None:
+def follow(
+    ended: Iterable[tuple[int, Record, bool]], records: list[Record], table: bool = True
+) -> None:
     """Puts each record in its place, and updates a live table or adds a line to a log."""
     screen = console(stderr=True)
     bar = Progress(BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), console=screen)
@@ -29,7 +31,7 @@ def follow(ended: Iterable[tuple[int, Record, bool]], records: list[Record]) -> 
 
     def frame(dataset: str) -> Group:  # the bar comes first, so that a short terminal shows it
         current = boards(record for record in records if record.dataset == dataset)
-        return Group(bar, render(dataset_table(current[0])))
+        return Group(bar, render(dataset_table(current[0]))) if table else Group(bar)
 
     with Live(
         frame(records[0].dataset), console=screen, transient=True, refresh_per_second=2

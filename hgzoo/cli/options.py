@@ -65,13 +65,14 @@ plugin = click.option(
 
 device = click.option("--device", default="cpu", help="cpu, cuda or cuda:N.")
 
-#: The fields of ``hgzoo.experiments.grid.Choices``.
-choices = _together(
-    click.option(
-        "--protocol",
-        help="per-class:K, ratio:TRAIN, ratio:TRAIN/VAL or published.",
-        show_default="the dataset's own",
-    ),
+protocol = click.option(
+    "--protocol",
+    help="per-class:K, ratio:TRAIN, ratio:TRAIN/VAL or published.",
+    show_default="the dataset's own",
+)
+
+#: The other fields of ``hgzoo.experiments.grid.Choices``.
+setup = _together(
     click.option(
         "--preset",
         type=click.Choice(["default", "paper"], case_sensitive=False),

@@ -52,7 +52,8 @@ from hgzoo.cli import options
     default="tuned.toml",
     help="The file for --config; other tables in it stay.",
 )
-@options.choices
+@options.protocol
+@options.setup
 @options.plugin
 @options.resources
 @click.option(

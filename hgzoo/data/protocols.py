@@ -20,6 +20,11 @@ def tidy_protocol(protocol: str) -> str:
     return str(protocol).lower().replace(" ", "").replace("_", "-")
 
 
+def in_development(nodes: Positions) -> NDArray[np.bool_]:
+    """The fifth of the nodes on which presets are chosen where there are no validation labels."""
+    return nodes % 5 == 0
+
+
 def check_seed(seed: int) -> None:
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"the seed must be an integer from 0 up, not {seed!r}")

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from hgzoo.errors import InputError
 from hgzoo.estimators.columns import Columns
-from hgzoo.files import write_atomically
+from hgzoo.files import write_atomically, writing
 
 FORMAT_VERSION = 1
 _DESCRIPTION = "model.json"
@@ -48,12 +48,10 @@ def write_model(
 
     # Weights are named by their hash, so replacing the description switches models in one step.
     file = _weights_file(folder, header)
-    try:
+    with writing(f"the model to {folder}"):
         folder.mkdir(parents=True, exist_ok=True)
         write_atomically(file, blob)
         write_atomically(folder / _DESCRIPTION, text.encode())
-    except OSError as error:
-        raise InputError(f"cannot save to {folder}: {error}") from None
     if earlier and earlier != file:
         earlier.unlink(missing_ok=True)
 

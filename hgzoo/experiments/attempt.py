@@ -11,11 +11,14 @@ from importlib import import_module, metadata
 from typing import Any
 
 import torch
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from hgzoo.data import Dataset, Split
+from hgzoo.data.protocols import in_development
 from hgzoo.data.split import Positions
 from hgzoo.estimators import Epoch, Estimator, SelfSupervisedEstimator
+from hgzoo.experiments.records import FOUR_FIFTHS
 from hgzoo.experiments.sources import check_installed
 from hgzoo.tasks import classification_scores
 
@@ -66,10 +69,7 @@ class Attempt:
                 if place:
                     assert isinstance(model, SelfSupervisedEstimator)
                     model = model.with_probe(data, split)
-                predicted = model.predict(data.hypergraph)[scored]
-                measured.append(
-                    {"scores": classification_scores(data.labels_of(scored), predicted)}
-                )
+                measured.append({"scores": _scores(data, model.predict(data.hypergraph), scored)})
         common = {
             "fit_seconds": seconds,
             "versions": _versions(self.libraries),
@@ -79,6 +79,14 @@ class Attempt:
             ],
         }
         return [common | own for own in measured]
+
+
+def _scores(data: Dataset, predicted: NDArray[Any], nodes: Positions) -> dict[str, float]:
+    truth, predicted = data.labels_of(nodes), predicted[nodes]
+    scores = classification_scores(truth, predicted)
+    if (others := ~in_development(nodes)).any():
+        scores[FOUR_FIFTHS] = float((truth == predicted)[others].mean())
+    return scores
 
 
 def shares_encoder(model: Estimator) -> bool:

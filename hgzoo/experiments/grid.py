@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypedDict, Unpack
 
@@ -46,6 +46,7 @@ class Problem:
     data: Dataset | DownloadError  #: An error fails its own runs, and the other datasets go on.
     protocol: str
     papers: tuple[Paper, ...] = ()
+    _splits: dict[int, Split] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, source: Dataset | str, protocol: str | None) -> "Problem":
@@ -60,7 +61,9 @@ class Problem:
         return cls(name, data, tidy_protocol(rule), entry.papers if entry else ())
 
     def split(self, seed: int) -> Split | None:
-        return self.data.split(self.protocol, seed) if isinstance(self.data, Dataset) else None
+        if seed not in self._splits and isinstance(self.data, Dataset):
+            self._splits[seed] = self.data.split(self.protocol, seed)
+        return self._splits.get(seed)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -131,19 +134,20 @@ class Request:
         model.device = device  # unchecked: it may be a cluster's, which this machine lacks
         return model
 
+    def run(self, name: str, problem: Problem, seed: int, **changes: Any) -> Run:
+        model = self.model(name, problem, seed, **changes)
+        return Run(model, self.sources[name], problem, problem.split(seed))
+
     def grid(self, runs: int, seed: int) -> list[Run]:
         """By dataset, then by model. Run r has the seed ``seed + r``."""
         check_count(runs, "runs")
         check_seed(seed)
-        grid = []
-        for problem in self.problems:
-            splits = {number: problem.split(number) for number in range(seed, seed + runs)}
-            grid += [
-                Run(self.model(name, problem, number), self.sources[name], problem, split)
-                for name in self.models
-                for number, split in splits.items()
-            ]
-        return grid
+        return [
+            self.run(name, problem, number)
+            for problem in self.problems
+            for name in self.models
+            for number in range(seed, seed + runs)
+        ]
 
 
 def check_count(value: int, name: str) -> None:

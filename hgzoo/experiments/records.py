@@ -16,6 +16,7 @@ from hgzoo.papers import Paper
 FORMAT_VERSION = 1
 OK, PLANNED = "ok", "planned"
 SCORES = ("accuracy", "macro_f1")
+FOUR_FIFTHS = "accuracy_outside_development"  #: A further score, for published tables.
 
 
 class Record(BaseModel, frozen=True):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hgzoo.data import Dataset, Split
+from hgzoo.data.protocols import in_development
 from hgzoo.data.split import Positions
 from hgzoo.errors import InputError
 from hgzoo.experiments.grid import Problem
@@ -44,7 +45,7 @@ def scoring_for(problem: Problem, seeds: range, folds: int, development: bool) -
 
 def _fifth(data: Dataset, problem: Problem, seed: int) -> tuple[int, Split, Positions]:
     split = data.split(problem.protocol, seed)
-    scored = split.test[split.test % 5 == 0]
+    scored = split.test[in_development(split.test)]
     if not len(scored):
         raise InputError(f"no test node of {problem.name} has a position that is a multiple of 5")
     return seed, Split(train=split.train), scored

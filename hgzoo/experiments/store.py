@@ -12,7 +12,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from hgzoo.errors import InputError
 from hgzoo.experiments.records import FORMAT_VERSION, OK, Record
-from hgzoo.files import write_atomically
+from hgzoo.files import write_atomically, writing
 
 _REQUESTS = "requests.log"
 
@@ -100,11 +100,9 @@ class Store:
     @staticmethod
     @contextmanager
     def _writing(folder: Path) -> Iterator[None]:
-        try:
+        with writing(f"runs to {folder.parent}"):
             folder.mkdir(parents=True, exist_ok=True)
             yield
-        except OSError as error:
-            raise InputError(f"cannot keep runs in {folder.parent}: {error}") from None
 
 
 def _read(file: Path) -> Record | None:

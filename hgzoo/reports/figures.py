@@ -93,7 +93,9 @@ def accuracy_against_time(board: Board) -> Figure:
 
     def is_free(box: Bbox) -> bool:
         inside = axes.bbox.ymin < box.ymin and box.ymax < axes.bbox.ymax
-        return inside and not box.count_overlaps(taken) and not box.padded(3).count_contains(centres)
+        return (
+            inside and not box.count_overlaps(taken) and not box.padded(3).count_contains(centres)
+        )
 
     for model, point in points.items():
         probe = _label(axes, model, point, (0, 0))

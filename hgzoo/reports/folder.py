@@ -10,7 +10,7 @@ import pandas as pd
 from hgzoo.errors import InputError
 from hgzoo.experiments.statistics import boards, ranking
 from hgzoo.experiments.store import Store
-from hgzoo.files import write_atomically
+from hgzoo.files import write_atomically, writing
 from hgzoo.presets import choose
 from hgzoo.reports import latex, plain
 from hgzoo.reports.tables import summaries
@@ -62,12 +62,10 @@ class Report:
         if ranked:
             with figures.style():
                 files["ranks.pdf"] = figures.render(figures.critical_difference(ranked), "pdf")
-        try:
+        with writing(f"the report to {target}"):
             target.mkdir(exist_ok=True)
             for name, content in files.items():
                 write_atomically(target / name, content)
-        except OSError as error:
-            raise InputError(f"cannot write the report to {target}: {error}") from None
         return [target / name for name in files]
 
     def _frame(self) -> pd.DataFrame:

@@ -92,7 +92,7 @@ def summaries(boards: list[Board]) -> list[Table]:
 
 
 def accuracy_column(board: Board) -> dict[str, Entry]:
-    entries = {model: _accuracy(cell) for model, cell in board.cells.items()}
+    entries = {model: scored(cell) for model, cell in board.cells.items()}
     for model, p in board.p_values().items():
         if p < LEVEL:
             entries[model] = replace(entries[model], text=entries[model].text + _DAGGER)
@@ -129,8 +129,9 @@ def rank_note(ranked: Ranking) -> str:
     )
 
 
-def _accuracy(cell: Cell) -> Entry:
-    failures, entry = cell.failures, percent(cell.scores())
+def scored(cell: Cell, score: str = "accuracy") -> Entry:
+    """It never hides a run that is missing."""
+    failures, entry = cell.failures, percent(cell.scores(score))
     how = "timed out" if all(f.startswith("timed out") for f in failures) else "failed"
     if not cell.good:
         return Entry(how if failures else "")

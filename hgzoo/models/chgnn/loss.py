@@ -63,18 +63,21 @@ class JointLoss(nn.Module):
     ) -> Tensor:
         return torch.stack(list(self.terms(encoder, hg, x, task).values())).sum()
 
+    def views(self, hg: Hypergraph, x: Features) -> tuple[list[Tensor | None], list[Tensor]]:
+        """Two views, where None is the whole hypergraph, and any generators' operations."""
+        if self.settings.augmentation == "random":
+            return [random_view(hg, self.settings.p_remove) for _ in range(2)], []
+        drawn = [generate(hg, x) for generate in self.generators]
+        return [view for view, _ in drawn] or [None, None], [chosen for _, chosen in drawn]
+
     def terms(
         self, encoder: HHyperGNN, hg: Hypergraph, x: Features, task: Classification
     ) -> dict[str, Tensor]:
         """The weighted terms, by their subscripts in the paper."""
         s, terms = self.settings, {}
-        views: list[Tensor | None] = [None, None]
-        if s.augmentation == "learned":
-            (view1, chosen1), (view2, chosen2) = (generate(hg, x) for generate in self.generators)
-            views = [view1, view2]
-            terms["sim"] = s.lambda_sim * (1 - mean_or_zero((chosen1 - chosen2).square()))
-        elif s.augmentation == "random":
-            views = [random_view(hg, s.p_remove) for _ in views]
+        views, chosen = self.views(hg, x)
+        if chosen:
+            terms["sim"] = s.lambda_sim * (1 - mean_or_zero((chosen[0] - chosen[1]).square()))
         one, two = (Encoded(*encoder.encode(hg, x, view)) for view in views)
 
         if encoder.has_mlp:

@@ -3,9 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Annotated
 
+import numpy as np
+import torch
+from numpy.typing import NDArray
 from pydantic import Field
 from torch import nn
 
+from hgzoo.core import Hypergraph, creating_on
+from hgzoo.errors import NotFittedError
 from hgzoo.estimators import (
     Count,
     JointEstimator,
@@ -15,6 +20,7 @@ from hgzoo.estimators import (
     Probability,
     Uniform,
 )
+from hgzoo.estimators.seeding import seeded
 from hgzoo.models.chgnn.encoder import HHyperGNN
 from hgzoo.models.chgnn.loss import JointLoss
 from hgzoo.models.chgnn.settings import Settings
@@ -68,4 +74,19 @@ class CHGNN(Settings, JointEstimator, MiniBatchEstimator):
         )
 
     def build_objective(self, in_dim: int, out_dim: int) -> nn.Module:
-        return JointLoss(in_dim, self.hidden_dim, out_dim, self)
+        self._loss = JointLoss(in_dim, self.hidden_dim, out_dim, self)  # for sample_views
+        return self._loss
+
+    def sample_views(self, hg: Hypergraph) -> list[NDArray[np.bool_]]:
+        """Two views as in training, each saying which entries of ``hg.members`` it keeps."""
+        self._require_fitted()
+        self.columns_.check(hg)
+        if not hasattr(self, "_loss"):
+            raise NotFittedError("view generators are not saved; fit the model to see its views")
+        device = self.torch_device
+        with seeded(self.seed, device), torch.no_grad():
+            inputs = self.place(self.network_.to(device), hg)
+            with creating_on(device):
+                views, _ = self._loss.to(device).views(*inputs)
+        whole = np.ones(hg.num_memberships, bool)
+        return [whole if view is None else view.cpu().numpy() > 0.5 for view in views]

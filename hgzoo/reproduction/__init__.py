@@ -1,0 +1,1 @@
+"""The papers' tables and figures, each declared in ``zoo_configs/experiments``."""
