@@ -9,16 +9,24 @@ if TYPE_CHECKING:
     from hgzoo.errors import InputError
     from hgzoo.experiments.benchmark import bench
     from hgzoo.experiments.tuning import tune
+    from hgzoo.own.builders import nearest_neighbours, shared_values
+    from hgzoo.own.groups import Groups
+    from hgzoo.own.hif import HIF
+    from hgzoo.own.reading import read
     from hgzoo.papers import Paper
     from hgzoo.plugins import load_plugin
+    from hgzoo.predictor import Predictor
     from hgzoo.registry import create_model, list_models, load_model, register
     from hgzoo.reports.folder import report
 
 __all__ = [
+    "HIF",
     "Dataset",
+    "Groups",
     "Hypergraph",
     "InputError",
     "Paper",
+    "Predictor",
     "Split",
     "bench",
     "create_model",
@@ -27,9 +35,12 @@ __all__ = [
     "load_dataset",
     "load_model",
     "load_plugin",
+    "nearest_neighbours",
+    "read",
     "register",
     "register_dataset",
     "report",
+    "shared_values",
     "tune",
 ]
 
@@ -40,6 +51,11 @@ _EXPORTS = {
     "errors": ["InputError"],
     "experiments.benchmark": ["bench"],
     "experiments.tuning": ["tune"],
+    "own.builders": ["nearest_neighbours", "shared_values"],
+    "own.groups": ["Groups"],
+    "own.hif": ["HIF"],
+    "own.reading": ["read"],
+    "predictor": ["Predictor"],
     "papers": ["Paper"],
     "plugins": ["load_plugin"],
     "registry": ["create_model", "list_models", "load_model", "register"],

@@ -4,8 +4,11 @@ import unicodedata
 
 
 def one_line(text: str) -> str:
-    """Without line breaks, and without the control characters that could command a terminal."""
-    line = " ".join(text.split())
-    if line.isprintable():
-        return line
-    return "".join("\ufffd" if unicodedata.category(c) in ("Cc", "Cs") else c for c in line)
+    return without_controls(" ".join(text.split()))
+
+
+def without_controls(text: str) -> str:
+    """They could command a terminal, or start another cell of a spreadsheet."""
+    if text.isprintable():
+        return text
+    return "".join("\ufffd" if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)

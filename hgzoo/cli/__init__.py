@@ -11,10 +11,12 @@ import click
 from hgzoo.cli.bench import bench
 from hgzoo.cli.check import check
 from hgzoo.cli.describe import datasets, models
+from hgzoo.cli.fit import fit
+from hgzoo.cli.predict import embed, predict
 from hgzoo.cli.report import report
 from hgzoo.cli.reproduce import reproduce
 from hgzoo.cli.tune import tune
-from hgzoo.errors import ClusterError, DownloadError, InputError
+from hgzoo.errors import ClusterError, DivergedError, DownloadError, InputError
 from hgzoo.text import one_line
 
 
@@ -30,7 +32,7 @@ class Commands(click.Group):
             with warnings.catch_warnings():
                 warnings.showwarning = _show_warning
                 return super().invoke(ctx)
-        except (InputError, DownloadError, ClusterError) as error:
+        except (InputError, DownloadError, ClusterError, DivergedError) as error:
             raise Mistake(one_line(str(error))) from None
         except click.UsageError as error:
             raise Mistake(error.format_message()) from None
@@ -51,5 +53,5 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")  # a missing ± must not cost a finished table
 
 
-for command in (bench, check, datasets, models, report, reproduce, tune):
+for command in (bench, check, datasets, embed, fit, models, predict, report, reproduce, tune):
     main.add_command(command)

@@ -7,18 +7,20 @@ from typing import Any
 import click
 
 from hgzoo.cli import options
+from hgzoo.cli.files import datasets_from, own_files
 
 
 @click.command()
 @click.option(
     "--models", multiple=True, default=["all"], help="Names or groups, separated by commas, or all."
 )
-@click.option("--dataset", "datasets", multiple=True, default=["cora"], help="Likewise.")
+@click.option("--dataset", "datasets", multiple=True, show_default="cora", help="Likewise.")
 @click.option("--runs", type=click.IntRange(min=1), default=5, help="Splits per model.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="Run r uses this seed plus r.")
 @options.protocol
 @options.setup
 @options.plugin
+@own_files(training=True, required=False)
 @options.resources
 @click.option("--out", metavar="DIR", help="Keep each run here, and repeat none that it holds.")
 @options.formats(
@@ -46,6 +48,7 @@ def bench(
     from hgzoo.experiments.records import OK, PLANNED
     from hgzoo.experiments.runner import Resources, execute
 
+    request["datasets"] = datasets_from(request.pop("files"), request["datasets"])
     resources, grid = Resources(jobs, timeout, scheduler, out), Request(**request).grid(runs, seed)
     records = [run.record for run in grid]
     try:

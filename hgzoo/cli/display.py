@@ -22,7 +22,10 @@ _STYLES = {"best": "bold", "second": "underline", None: ""}
 
 
 def follow(
-    ended: Iterable[tuple[int, Record, bool]], records: list[Record], table: bool = True
+    ended: Iterable[tuple[int, Record, bool]],
+    records: list[Record],
+    table: bool = True,
+    log: bool = True,
 ) -> None:
     """Puts each record in its place, and updates a live table or adds a line to a log."""
     screen = console(stderr=True)
@@ -42,7 +45,7 @@ def follow(
             if screen.is_interactive and (not was_stored or time.monotonic() > drawn + 0.5):
                 live.update(frame(record.dataset))
                 drawn = time.monotonic()
-            if record.status != OK or not (screen.is_interactive or was_stored):
+            if record.status != OK or (log and not screen.is_interactive and not was_stored):
                 outcome = (
                     f"{record.scores['accuracy']:.1%}" if record.status == OK else record.status
                 )

@@ -86,14 +86,16 @@ setup = _together(
     device,
 )
 
+jobs = click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    help="Runs at once.",
+    show_default="the cores available; 1 on a GPU",
+)
+
 #: The fields of ``hgzoo.experiments.runner.Resources``, but for ``out``.
 resources = _together(
-    click.option(
-        "--jobs",
-        type=click.IntRange(min=1),
-        help="Runs at once.",
-        show_default="the cores available; 1 on a GPU",
-    ),
+    jobs,
     click.option(
         "--timeout",
         type=click.FloatRange(min=0, min_open=True),

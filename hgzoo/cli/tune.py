@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from hgzoo.cli import options
+from hgzoo.cli.files import datasets_from, own_files
 
 
 @click.command()
@@ -18,7 +19,7 @@ from hgzoo.cli import options
     required=True,
     help="Names or groups, separated by commas.",
 )
-@click.option("--dataset", "datasets", multiple=True, default=["cora"], help="Likewise.")
+@click.option("--dataset", "datasets", multiple=True, show_default="cora", help="Likewise.")
 @click.option(
     "--trials",
     type=click.IntRange(min=1),
@@ -55,6 +56,7 @@ from hgzoo.cli import options
 @options.protocol
 @options.setup
 @options.plugin
+@own_files(training=True, required=False)
 @options.resources
 @click.option(
     "--out",
@@ -80,6 +82,7 @@ def tune(save: str, out: str | None, **request: Any) -> None:
         name = f"{search.name} on {search.problem.name}"
         say(f"{name}, trial {trial.number}: {outcome} ({values or 'as it stands'})")
 
+    request["datasets"] = datasets_from(request.pop("files"), request["datasets"])
     out = out or str(Path(save).parent / f"{Path(save).stem}.runs")
     try:
         tuning.tune(**request, save=save, out=out, on_trial=on_trial)

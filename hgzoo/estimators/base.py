@@ -49,6 +49,7 @@ class Estimator(ABC):
     kind: ClassVar[str] = "custom"
     search_space: ClassVar[SearchSpace] = {}  #: What ``hgzoo tune`` varies.
     uses_weights: ClassVar[bool] = True  #: False if hyperedge weights have no effect.
+    is_inductive: ClassVar[bool] = True  #: False if it holds something for each node of its fit.
     adjustable: ClassVar[set[str]] = {"device"}  #: Parameters that may change after fitting.
 
     seed: Seed = 0  #: The same seed gives the same result.
@@ -94,13 +95,10 @@ class Estimator(ABC):
         _expect(data, Dataset, "fit")
         _expect(split, Split, "fit")
         hg = data.hypergraph
-        if hg.is_weighted and not self.uses_weights:
-            warnings.warn(f"{self._title} ignores hyperedge weights", stacklevel=2)
         with seeded(self.seed, self.torch_device):
             task = Classification(data, split)
-            network = self.build_network(hg.inputs.shape[1], len(task.classes))
-            network.scaler.fit(hg.inputs, self.normalize)
-            self.learn(network.to(self.torch_device), hg, task, on_epoch)
+            network = self._untrained(hg, len(task.classes))
+            self.learn(network, hg, task, on_epoch)
         self._adopt(network, task.classes, Columns.of(hg))
         return self
 
@@ -129,8 +127,8 @@ class Estimator(ABC):
     def get_params(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in parameter_names(type(self))}
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a folder that :func:`hgzoo.load_model` opens."""
+    def save(self, path: str | os.PathLike[str], *, schema: dict[str, Any] | None = None) -> None:
+        """Writes a folder that :func:`hgzoo.load_model` opens. ``schema`` is a Predictor's."""
         self._require_fitted()
         if "name" not in vars(type(self)):
             raise InputError(f"register {self._title} with @hgzoo.register before saving it")
@@ -139,6 +137,7 @@ class Estimator(ABC):
             params=saveable(type(self), self._params_except({"device"}), self.name),
             classes=self.classes_.tolist(),
             columns=self.columns_,
+            own_data=schema,
         )
         write_model(path, description, self.network_.state_dict())
 
@@ -159,6 +158,13 @@ class Estimator(ABC):
     def _title(self) -> str:
         return vars(type(self)).get("name", type(self).__name__)
 
+    def _untrained(self, hg: Hypergraph, num_classes: int) -> Network:
+        if hg.is_weighted and not self.uses_weights:
+            warnings.warn(f"{self._title} ignores hyperedge weights", stacklevel=3)
+        network = self.build_network(hg.inputs.shape[1], num_classes)
+        network.scaler.fit(hg.inputs, self.normalize)
+        return network.to(self.torch_device)
+
     def _adopt(self, network: Network, classes: NDArray[Any], columns: Columns) -> None:
         self.network_, self.classes_, self.columns_ = network.eval(), classes, columns
         self._fitted_params = self._params_except(self.adjustable)
@@ -176,6 +182,8 @@ class Estimator(ABC):
     def _run(self, hg: Hypergraph, *, embed: bool = False) -> Tensor:
         self._require_fitted()
         _expect(hg, Hypergraph, "predicting")
+        if not (embed or len(self.classes_)):
+            raise InputError(f"{self._title} was fitted without labels, so it can only embed")
         network = self.network_.to(self.torch_device)
         run = getattr(network.encoder, "embed", network.encoder) if embed else network
         with seeded(self.seed, self.torch_device), torch.no_grad():

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -13,6 +14,7 @@ from hgzoo.core import Features, Hypergraph, creating_on, moved
 from hgzoo.data import Dataset, Split
 from hgzoo.errors import DivergedError
 from hgzoo.estimators.base import Estimator, Network
+from hgzoo.estimators.columns import Columns
 from hgzoo.estimators.parameters import Count, NonNegative, Positive, Probability
 from hgzoo.estimators.search import Choice, LogUniform, Uniform
 from hgzoo.estimators.seeding import seeded
@@ -166,11 +168,16 @@ class SelfSupervisedEstimator(GradientEstimator):
     def learn(
         self, network: Network, hg: Hypergraph, task: Classification, on_epoch: OnEpoch | None
     ) -> None:
-        device, encoder, (hg, x) = self.torch_device, network.encoder, self.place(network, hg)
-        objective = self.build_objective(x.shape[1], self.hidden_dim).to(device)
-        with creating_on(device):
-            self.descend(encoder, objective, lambda: [objective(encoder, hg, x)], None, on_epoch)
-        self._fit_probe(network, hg, x, task)
+        self._fit_probe(network, *self._train_encoder(network, hg, on_epoch), task)
+
+    def fit_encoder(self, hg: Hypergraph, *, on_epoch: OnEpoch | None = None) -> Self:
+        """Trains without any label. The model can then ``embed``, but not predict."""
+        self.__post_init__()
+        with seeded(self.seed, self.torch_device):
+            network = self._untrained(hg, num_classes=0)
+            self._train_encoder(network, hg, on_epoch)
+        self._adopt(network, np.array([]), Columns.of(hg))
+        return self
 
     def with_probe(self, data: Dataset, split: Split) -> Self:
         """What ``fit`` would give on other labels of the same hypergraph, with this encoder."""
@@ -182,6 +189,15 @@ class SelfSupervisedEstimator(GradientEstimator):
             self._fit_probe(network, *self.place(network, data.hypergraph), task)
         twin._adopt(network, task.classes, self.columns_)
         return twin
+
+    def _train_encoder(
+        self, network: Network, hg: Hypergraph, on_epoch: OnEpoch | None
+    ) -> tuple[Hypergraph, Features]:
+        device, encoder, (hg, x) = self.torch_device, network.encoder, self.place(network, hg)
+        objective = self.build_objective(x.shape[1], self.hidden_dim).to(device)
+        with creating_on(device):
+            self.descend(encoder, objective, lambda: [objective(encoder, hg, x)], None, on_epoch)
+        return hg, x
 
     def _fit_probe(
         self, network: Network, hg: Hypergraph, x: Features, task: Classification

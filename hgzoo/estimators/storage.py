@@ -25,19 +25,22 @@ class Description(BaseModel):
     params: dict[str, JsonValue]
     classes: list[JsonValue]
     columns: Columns
+    own_data: dict[str, JsonValue] | None = None  #: How to read its user's files.
+
+
+def check_destination(path: str | os.PathLike[str]) -> Path | None:
+    """Refuses to replace what is not a saved model. Returns the weights of an earlier save."""
+    folder = Path(path)
+    if folder.is_file():
+        raise InputError(f"cannot save to {folder}: it is a file, and a model needs a folder")
+    return _weights_file(folder, _read_header(folder)) if (folder / _DESCRIPTION).exists() else None
 
 
 def write_model(
     path: str | os.PathLike[str], description: Description, weights: dict[str, Tensor]
 ) -> None:
     """Replaces an earlier save in the folder, and no other file."""
-    folder = Path(path)
-    if folder.is_file():
-        raise InputError(f"cannot save to {folder}: it is a file, and a model needs a folder")
-    # Reading the header refuses to replace another program's file.
-    earlier = (
-        _weights_file(folder, _read_header(folder)) if (folder / _DESCRIPTION).exists() else None
-    )
+    folder, earlier = Path(path), check_destination(path)
     # Copies, because safetensors refuses tensors that share memory, as tied weights do.
     blob = safetensors.torch.save({k: v.cpu().contiguous().clone() for k, v in weights.items()})
     header: dict[str, JsonValue] = {

@@ -38,7 +38,12 @@ def scoring_for(problem: Problem, seeds: range, folds: int, development: bool) -
         return Scoring([(s, known, split.val) for s in seeds], f"the validation labels, {named}")
 
     labels = data.labels_of(split.train)
-    parts = [(s, held) for s in seeds for held in _folds(split.train, labels, folds, s, problem)]
+    parts = [(s, held) for s in seeds for held in stratified_folds(split.train, labels, folds, s)]
+    if not parts:
+        raise InputError(
+            f"cross-validation needs two training labels of some class, but {problem.name} has one "
+            f"of each under {problem.protocol}"
+        )
     fits = [(s, Split(train=np.setdiff1d(split.train, held)), held) for s, held in parts]
     return Scoring(fits, f"{len(fits) // len(seeds)} folds of the training labels, {named}")
 
@@ -51,17 +56,12 @@ def _fifth(data: Dataset, problem: Problem, seed: int) -> tuple[int, Split, Posi
     return seed, Split(train=split.train), scored
 
 
-def _folds(
-    nodes: Positions, labels: np.ndarray, folds: int, seed: int, problem: Problem
+def stratified_folds(
+    nodes: Positions, labels: np.ndarray, folds: int, seed: int
 ) -> list[Positions]:
-    """Stratified. A class's only label always trains, so every fold sees every class."""
+    """A class's only label always trains, so every fold sees every class. There may be none."""
     order = np.random.default_rng(seed).permutation(len(nodes))
     _, codes, sizes = np.unique(labels[order], return_inverse=True, return_counts=True)
     by_class = np.argsort(codes, kind="stable")
     dealt = nodes[order][by_class][sizes[codes[by_class]] > 1]
-    if not len(dealt):
-        raise InputError(
-            f"cross-validation needs two training labels of some class, but {problem.name} has one "
-            f"of each under {problem.protocol}"
-        )
     return [np.sort(dealt[fold::folds]) for fold in range(min(folds, len(dealt)))]

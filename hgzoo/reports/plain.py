@@ -5,7 +5,9 @@ import re
 import pandas as pd
 
 from hgzoo.reports.tables import Entry, Table
-from hgzoo.text import one_line
+from hgzoo.text import one_line, without_controls
+
+_PLAIN_NUMBER = re.compile(r"[-+][0-9]+(\.[0-9]+)?")  # labels such as -1 and +1 compute nothing
 
 
 def to_markdown(table: Table) -> str:
@@ -27,11 +29,15 @@ def to_markdown(table: Table) -> str:
 
 def to_csv(frame: pd.DataFrame) -> str:
     """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
+    texts = frame.select_dtypes(exclude="number").astype(object).map(_defuse)
+    return frame.assign(**texts).to_csv(index=False, lineterminator="\n")
 
-    def defuse(value: object) -> object:
-        if not isinstance(value, str):
-            return value
-        line = one_line(value)
-        return f"'{line}" if line.startswith(("=", "+", "-", "@")) else line
 
-    return frame.astype(object).map(defuse).to_csv(index=False, lineterminator="\n")
+def _defuse(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    text = value if value.isprintable() else without_controls(value)
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not _PLAIN_NUMBER.fullmatch(
+        text
+    )
+    return f"'{text}" if is_formula else text

@@ -141,6 +141,8 @@ def trains(make: Make) -> None:
 
 @_check("a fitted model's predictions permute with the nodes")
 def permutes(make: Make) -> None:
+    if not make().is_inductive:  # it says that it keeps to the nodes of its fit
+        return
     edges, x, _ = planted_parts()
     model, order = make(), np.random.default_rng(0).permutation(90)
     expected = _proba(model, planted())

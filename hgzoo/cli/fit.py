@@ -1,0 +1,101 @@
+"""``hgzoo fit``."""
+
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hgzoo.cli import options
+from hgzoo.cli.files import describe, own_files
+
+if TYPE_CHECKING:
+    from hgzoo.data import Dataset
+    from hgzoo.estimators import Estimator
+
+
+@click.command()
+@own_files(training=True, required=True)
+@click.option("--save", metavar="PATH", required=True, help="The folder for the fitted model.")
+@click.option("--model", "name", metavar="NAME", show_default="chgnn; gmi without labels")
+@click.option("--folds", type=click.IntRange(min=0), default=5, help="Of the estimate; 0 skips it.")
+@click.option("--seed", type=click.IntRange(min=0), default=0)
+@click.option("--presets-of", metavar="DATASET", help="Start from the parameters for this dataset.")
+@options.setup
+@options.plugin
+@options.jobs
+def fit(
+    files: dict[str, Any],
+    save: str,
+    name: str | None,
+    folds: int,
+    seed: int,
+    presets_of: str | None,
+    preset: str,
+    config: str | None,
+    params: dict[str, str],
+    device: str,
+    jobs: int | None,
+) -> None:
+    """Train a model on your files, and estimate its accuracy."""
+    from rich.progress import Progress
+
+    from hgzoo.cli.terminal import console, say
+    from hgzoo.estimators.storage import check_destination
+    from hgzoo.experiments.attempt import run_conditions
+    from hgzoo.experiments.settings import Config, by_model
+    from hgzoo.own.reading import read
+    from hgzoo.predictor import DEFAULT, DEFAULT_WITHOUT_LABELS, Predictor
+    from hgzoo.registry import model_class
+
+    if folds == 1:
+        raise click.BadParameter("one fold leaves nothing to train on", param_hint="--folds")
+    check_destination(save)
+    data = read(**files)
+    name = model_class(name or (DEFAULT if data.classes else DEFAULT_WITHOUT_LABELS)).name
+    values = (
+        {"device": device} | Config(config).values(name, data.name) | by_model(params, [name])[name]
+    )
+    predictor = Predictor(name, dataset=presets_of, preset=preset, seed=seed, **values)
+    describe(data)
+
+    screen = console(stderr=True)
+    with (
+        Progress(console=screen, transient=True, disable=not screen.is_interactive) as bar,
+        run_conditions(predictor.model),
+    ):
+        task = bar.add_task(f"Fitting {name}")
+        predictor.fit(data, on_epoch=lambda e: bar.update(task, completed=e.number, total=e.total))
+    predictor.save(save)
+    say(f"Saved {name} to {save}.")
+    if folds and data.classes:
+        _estimate(name, predictor.model, data.dataset, folds, jobs)
+
+
+def _estimate(
+    name: str, fitted: "Estimator", data: "Dataset", folds: int, jobs: int | None
+) -> None:
+    from hgzoo.cli.display import follow, print_tables
+    from hgzoo.cli.terminal import say
+    from hgzoo.experiments.estimate import Estimate, verdict
+    from hgzoo.experiments.runner import Resources, execute
+    from hgzoo.reports.tables import Entry, Table, percent
+
+    estimate = Estimate.plan(type(fitted)(**fitted.get_params()), data, folds)
+    if not estimate.runs:
+        return say("Accuracy cannot be estimated: no class has two labels.")
+    records = [run.record for run in estimate.runs]
+    with closing(execute(estimate.runs, Resources(jobs))) as ended:
+        follow(ended, records, table=False, log=False)
+    scores = estimate.scores(records)
+    compared = list(scores.values())[:2] if name in scores and len(scores) > 1 else None
+    count = sum(len(run.split.test) for run in estimate.runs[: len(estimate.guesses)] if run.split)
+    title = (
+        f"Cross-validation on {count:,} known labels, mean ± standard deviation of "
+        f"{len(estimate.guesses)} folds"
+    )
+    rows = [[Entry(row), percent(own)] for row, own in scores.items()]
+    print_tables(
+        [Table(title, ["Model", "Accuracy (%)"], rows, verdict(*compared) if compared else "")],
+        "table",
+    )
+    return None

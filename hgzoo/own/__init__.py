@@ -1,0 +1,1 @@
+"""Users' own data: files and DataFrames, with their own ids, columns and labels."""

@@ -1,0 +1,73 @@
+"""Hyperedges for data that has none: a plain graph, or a plain table."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from hgzoo.core.cliques import maximal_cliques
+from hgzoo.core.inputs import read_features, tensor_to_scipy
+from hgzoo.errors import InputError
+from hgzoo.names import unknown
+from hgzoo.own.groups import Groups
+from hgzoo.own.table import Codes, distinct, fold
+
+
+def lift(nodes: Any, ends: Codes, how: str) -> Groups:
+    """From edges × 2 places among ``nodes``. Direction, repeats and loops do not count."""
+    ends = ends[ends[:, 0] != ends[:, 1]]
+    if how == "neighbourhoods":  # each is named after the node at its centre
+        centres = np.unique(ends)
+        owners = np.searchsorted(centres, np.concatenate([ends[:, 1], ends[:, 0], centres]))
+        members = np.concatenate([ends[:, 0], ends[:, 1], centres])
+        return Groups.of(nodes, np.asarray(nodes, object)[centres], members, owners)
+    cliques = maximal_cliques(ends.tolist(), "lift it by neighbourhoods")
+    owners = np.repeat(np.arange(len(cliques)), [len(clique) for clique in cliques])
+    members = np.fromiter(chain.from_iterable(cliques), np.int64)
+    return Groups.of(nodes, range(len(cliques)), members, owners, are_named=False)
+
+
+def nearest_neighbours(features: Any, k: int = 5, metric: str = "euclidean") -> Groups:
+    """A hyperedge for each row, of it and its ``k`` nearest others. Columns are not scaled.
+
+    A DataFrame's ``node`` column, or else its index, holds the ids.
+    """
+    from sklearn.neighbors import NearestNeighbors  # slow to import
+
+    nodes, features = _ids(features) if isinstance(features, pd.DataFrame) else (None, features)
+    x = read_features(features)
+    if not isinstance(k, int) or not 0 < k < len(x):
+        raise InputError(f"k must be an integer from 1 to {len(x) - 1}, not {k!r}")
+    finder = NearestNeighbors(n_neighbors=k, metric=metric)
+    others = finder.fit(tensor_to_scipy(x) if x.is_sparse else x.numpy()).kneighbors_graph()
+    return Groups.from_scipy(others.T + sp.eye_array(len(x)), nodes, nodes)
+
+
+def shared_values(table: pd.DataFrame, columns: str | Sequence[str]) -> Groups:
+    """A hyperedge, named ``column=value``, of the rows that share a value. Empty cells join none.
+
+    The ``node`` column, or else the index, holds the ids.
+    """
+    nodes, table = _ids(table)
+    names: list[str] = []
+    members, owners = [np.empty(0, np.intp)], [np.empty(0, np.intp)]
+    for column in dict.fromkeys([columns] if isinstance(columns, str) else columns):
+        if column not in table:
+            raise unknown(column, map(str, table.columns), "column")
+        codes, texts = distinct(table[column])
+        is_value = texts != ""
+        members.append(np.flatnonzero(is_value[codes]))
+        owners.append(len(names) + is_value.cumsum()[codes[members[-1]]] - 1)
+        names += [f"{column}={text}" for text in texts[is_value]]
+    return Groups.of(nodes, names, np.concatenate(members), np.concatenate(owners))
+
+
+def _ids(table: pd.DataFrame) -> tuple[pd.Index, pd.DataFrame]:
+    named = [column for column in table.columns if fold(str(column)) == "node"]
+    table = table.set_index(named[0]) if named else table
+    if not table.index.is_unique:
+        raise InputError(f"the id {table.index[table.index.duplicated()][0]!r} is repeated")
+    return table.index, table

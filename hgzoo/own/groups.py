@@ -1,0 +1,136 @@
+"""A hypergraph's structure under its owner's ids, and its forms in other libraries."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from hgzoo.core import Hypergraph
+from hgzoo.core.hypergraph import incidence_of
+from hgzoo.core.inputs import read_incidence, to_numpy
+from hgzoo.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Which nodes are in which hyperedges. Row i of ``incidence`` is ``nodes[i]``."""
+
+    nodes: pd.Index
+    hyperedges: pd.Index
+    incidence: sp.csc_array
+    weights: NDArray[Any] | None = None
+    are_named: bool = True  #: False if the hyperedges are merely numbered.
+
+    @classmethod
+    def of(
+        cls,
+        nodes: Any,
+        hyperedges: Any,
+        members: Any,
+        owners: Any,
+        weights: Any = None,
+        are_named: bool = True,
+    ) -> Self:
+        """From the ids, and the places among them of each membership's node and hyperedge."""
+        rows, columns = (
+            pd.Index(ids, dtype=object, tupleize_cols=False) for ids in (nodes, hyperedges)
+        )
+        incidence = incidence_of(members, owners, (len(nodes), len(hyperedges)))
+        return cls(rows, columns, incidence, weights, are_named)
+
+    @classmethod
+    def from_lists(
+        cls, hyperedges: Mapping[Any, Iterable[Hashable]] | Iterable[Iterable[Hashable]]
+    ) -> Self:
+        """From each hyperedge's members, in a list or by the hyperedge's id."""
+        are_named = isinstance(hyperedges, Mapping)
+        by_id = hyperedges if isinstance(hyperedges, Mapping) else dict(enumerate(hyperedges))
+        places: dict[Hashable, int] = {}
+        members, sizes = [], []
+        for name, group in by_id.items():
+            if isinstance(group, str):
+                raise InputError(f"hyperedge {name!r} is the text {group!r}, not a list of nodes")
+            own = [places.setdefault(node, len(places)) for node in group]
+            members += own
+            sizes.append(len(own))
+        owners = np.repeat(np.arange(len(sizes)), sizes)
+        return cls.of(
+            list(places), list(by_id), np.array(members, np.int64), owners, None, are_named
+        )
+
+    @classmethod
+    def from_scipy(
+        cls, matrix: Any, nodes: Any = None, hyperedges: Any = None, weights: Any = None
+    ) -> Self:
+        """From a nodes × hyperedges matrix of zeros and ones. Ids default to positions."""
+        entries = read_incidence(matrix)
+        rows, columns = (
+            range(count) if ids is None else list(ids)
+            for ids, count in zip((nodes, hyperedges), entries.shape, strict=True)
+        )
+        if (len(set(rows)), len(set(columns))) != entries.shape or (
+            len(rows),
+            len(columns),
+        ) != entries.shape:
+            raise InputError(
+                f"the shape {entries.shape} needs as many different ids of nodes and of hyperedges"
+            )
+        weights = None if weights is None else to_numpy(weights)
+        return cls.of(rows, columns, entries.row, entries.col, weights, hyperedges is not None)
+
+    @classmethod
+    def from_hypergraph(cls, hg: Hypergraph, nodes: Any = None, hyperedges: Any = None) -> Self:
+        weights = hg.weights if hg.is_weighted else None
+        return cls.from_scipy(hg.incidence(), nodes, hyperedges, weights)
+
+    @classmethod
+    def from_pyg(
+        cls, hyperedge_index: Any, num_nodes: int | None = None, weights: Any = None
+    ) -> Self:
+        """From PyTorch Geometric's row of nodes above its row of hyperedges."""
+        index = to_numpy(hyperedge_index)
+        if index.ndim != 2 or len(index) != 2 or index.dtype.kind not in "iu" or (index < 0).any():
+            raise InputError("a hyperedge_index has two rows of integers from 0 up")
+        needed = index.max(axis=1, initial=-1) + 1
+        shape = (
+            needed[0] if num_nodes is None else num_nodes,
+            needed[1] if weights is None else len(weights),
+        )
+        if (needed > shape).any():
+            raise InputError(f"the hyperedge_index needs {needed[0]} nodes and {needed[1]} weights")
+        return cls.from_scipy(incidence_of(index[0], index[1], shape), weights=weights)
+
+    def hypergraph(self, features: Any = None) -> Hypergraph:
+        """``features`` has a row for each of ``nodes``; a DataFrame's are found by its index."""
+        if isinstance(features, pd.DataFrame):
+            if not features.index.is_unique or not self.nodes.isin(features.index).all():
+                raise InputError("the features' index must hold each node's id once")
+            features = features.loc[self.nodes]
+        return Hypergraph.from_incidence(self.incidence, features, self.weights)
+
+    def to_pandas(self) -> pd.DataFrame:
+        """A row per membership, so without isolated nodes and empty hyperedges."""
+        members, owners = self.to_pyg().numpy()
+        frame = pd.DataFrame({"hyperedge": self.hyperedges[owners], "node": self.nodes[members]})
+        return frame if self.weights is None else frame.assign(weight=self.weights[owners])
+
+    def to_pyg(self) -> Tensor:
+        entries = self.incidence.tocoo()
+        return torch.from_numpy(np.stack([entries.row, entries.col]).astype(np.int64))
+
+    def over(self, nodes: pd.Index) -> Self:
+        """The same hyperedges over ``nodes``, which hold all of its own in any order."""
+        members, owners = self.to_pyg().numpy()
+        places = nodes.get_indexer(self.nodes)
+        return self.of(
+            nodes, self.hyperedges, places[members], owners, self.weights, self.are_named
+        )
+
+    def __repr__(self) -> str:
+        return f"Groups({len(self.nodes)} nodes, {len(self.hyperedges)} hyperedges)"

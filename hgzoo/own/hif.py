@@ -1,0 +1,185 @@
+"""The Hypergraph Interchange Format (Coll et al., Network Science, 2025)."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NotRequired, Self
+
+import numpy as np
+from pydantic import (
+    ConfigDict,
+    StrictFloat,
+    StrictInt,
+    StrictStr,
+    TypeAdapter,
+    ValidationError,
+    with_config,
+)
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
+
+from hgzoo.errors import InputError
+from hgzoo.files import write_atomically, writing
+from hgzoo.own.groups import Groups
+from hgzoo.own.text import read_text
+
+_Id = StrictStr | StrictInt
+_Number = StrictInt | StrictFloat
+_Attributes = dict[str, Any]
+_closed = with_config(ConfigDict(extra="forbid"))
+
+
+class _Described(TypedDict, total=False):
+    weight: _Number
+    attrs: _Attributes
+
+
+@_closed
+class _Node(_Described):
+    node: _Id
+
+
+@_closed
+class _Edge(_Described):
+    edge: _Id
+
+
+@_closed
+class _Incidence(_Described):
+    edge: _Id
+    node: _Id
+    direction: NotRequired[Literal["head", "tail"]]
+
+
+_Document = TypedDict(
+    "_Document",
+    {
+        "network-type": NotRequired[Literal["undirected", "directed", "asc"]],
+        "metadata": NotRequired[_Attributes],
+        "nodes": NotRequired[list[_Node]],
+        "edges": NotRequired[list[_Edge]],
+        "incidences": list[_Incidence],
+    },
+)
+_SCHEMA: TypeAdapter[Any] = TypeAdapter(_closed(_Document))
+
+
+@dataclass(frozen=True)
+class HIF:
+    """A valid document, with all its ids, attributes and directions."""
+
+    document: dict[str, Any]
+    source: str = "the HIF"
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str], encoding: str | None = None) -> Self:
+        text = read_text(Path(path).expanduser(), encoding, [])
+        try:
+            return cls(_SCHEMA.validate_json(text), str(path))
+        except ValidationError as error:
+            raise _invalid(str(path), error) from None
+
+    @classmethod
+    def from_dict(cls, document: Mapping[str, Any]) -> Self:
+        """From what XGI's ``to_hif_dict`` or HyperNetX's ``to_hif`` returns."""
+        try:
+            return cls(_SCHEMA.validate_json(json.dumps(document, default=_plain)))
+        except ValidationError as error:
+            raise _invalid("the document", error) from None
+
+    @classmethod
+    def from_groups(cls, groups: Groups) -> Self:
+        edges: list[dict[str, Any]] = [{"edge": name, "attrs": {}} for name in groups.hyperedges]
+        if groups.weights is not None:
+            for edge, weight in zip(edges, groups.weights.tolist(), strict=True):
+                edge["weight"] = edge["attrs"]["weight"] = weight  # XGI reads only the second
+        pairs = groups.to_pandas()
+        members = zip(pairs["hyperedge"], pairs["node"], strict=True)
+        return cls.from_dict(
+            {
+                "network-type": "undirected",
+                "nodes": [{"node": name, "attrs": {}} for name in groups.nodes],
+                "edges": edges,
+                "incidences": [{"edge": edge, "node": node, "attrs": {}} for edge, node in members],
+            }
+        )
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        with writing(str(path)):
+            write_atomically(Path(path).expanduser(), json.dumps(self.document).encode() + b"\n")
+
+    def groups(self) -> Groups:
+        """Its undirected structure. ``left_out`` says what that lacks."""
+        incidences, places = self.document["incidences"], {}
+        for kind in ("node", "edge"):
+            ids = dict.fromkeys(
+                item[kind] for item in [*self.document.get(f"{kind}s", []), *incidences]
+            )
+            places[kind] = {name: place for place, name in enumerate(ids)}
+        members, owners = (
+            np.array([places[k][item[k]] for item in incidences], np.int64) for k in places
+        )
+        given = self._edge_weights()
+        weights = (
+            np.array([given.get(name, 1) for name in places["edge"]], float) if given else None
+        )
+        return Groups.of(list(places["node"]), list(places["edge"]), members, owners, weights)
+
+    def left_out(self) -> list[str]:
+        nodes, edges, incidences = (
+            self.document.get(k, []) for k in ("nodes", "edges", "incidences")
+        )
+        incidences = [item for item in incidences if len(item) > 2]  # most have just their two ids
+        is_directed = self.document.get("network-type") == "directed"
+        parts = {
+            "direction": is_directed or any("direction" in item for item in incidences),
+            "the weights of single memberships": any(
+                w != 1 for i in incidences for w in _weights(i)
+            ),
+            "the weights of nodes": any(weight != 1 for node in nodes for weight in _weights(node)),
+            "attributes": any(
+                item.get("attrs", {}).keys() - {"weight"} for item in [*nodes, *edges, *incidences]
+            ),
+        }
+        return [part for part, is_there in parts.items() if is_there]
+
+    def _edge_weights(self) -> dict[Any, float]:
+        weights: dict[Any, float] = {}
+        for place, edge in enumerate(self.document.get("edges", [])):
+            for weight in _weights(edge):
+                where = f"{self.source}, edges[{place}]: the hyperedge {edge['edge']!r} has"
+                if type(weight) not in (int, float) or not 0 <= weight < 3e38:
+                    raise InputError(
+                        f"{where} the weight {weight!r}, not a finite number from 0 up"
+                    )
+                if weights.setdefault(edge["edge"], weight) != weight:
+                    raise InputError(f"{where} the weights {weights[edge['edge']]} and {weight}")
+        return weights
+
+
+def _weights(item: dict[str, Any]) -> list[Any]:
+    found = (item.get("weight"), item.get("attrs", {}).get("weight"))
+    return [weight for weight in found if weight is not None]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    raise InputError(f"HIF cannot hold {value!r}, which is a {type(value).__name__}")
+
+
+def _invalid(source: str, error: ValidationError) -> InputError:
+    first = error.errors(include_input=False)[0]
+    steps, reason = first["loc"][:3], first["msg"].replace("Input should", "it should")
+    reason = {"extra_forbidden": "HIF has no such field", "missing": "it is missing"}.get(
+        first["type"], reason
+    )
+    if len(first["loc"]) > 3:  # each type that it may have gave an error of its own
+        reason = (
+            "it should be a number"
+            if steps[-1] == "weight"
+            else "it should be a string or an integer"
+        )
+    place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
+    return InputError(f"{source} is not valid HIF{f' at {place[1:]}' if place else ''}: {reason}")

@@ -1,0 +1,92 @@
+"""A model that reads and answers in its user's own ids, columns and labels."""
+
+import os
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import ValidationError
+
+from hgzoo.core import Hypergraph
+from hgzoo.data import Dataset, Split
+from hgzoo.errors import InputError, NotFittedError
+from hgzoo.estimators import Estimator, SelfSupervisedEstimator
+from hgzoo.estimators.storage import read_model
+from hgzoo.own.reading import OwnData
+from hgzoo.own.schema import Schema
+from hgzoo.registry import create_model, load_model
+
+DEFAULT, DEFAULT_WITHOUT_LABELS = "chgnn", "gmi"
+
+
+class Predictor:
+    """``model`` is a name, with any parameters, or an unfitted model."""
+
+    def __init__(self, model: str | Estimator = DEFAULT, **params: Any) -> None:
+        if params and not isinstance(model, str):
+            raise InputError("parameters go with a model's name; this model already has its own")
+        self.model = create_model(model, **params) if isinstance(model, str) else model
+        self._schema: Schema | None = None
+
+    def fit(self, data: OwnData, **options: Any) -> Self:
+        """On all the labels. Without any, a label-free model learns to embed."""
+        schema, hg = Schema.learn(_checked(data), self.model.is_inductive)
+        if data.labels is not None:
+            self.model.fit(Dataset(hg, data.labels), Split(train=~pd.isna(data.labels)), **options)
+        elif isinstance(self.model, SelfSupervisedEstimator):
+            self.model.fit_encoder(hg, **options)
+        else:
+            raise InputError(
+                f"{self.model.name} needs labels; without any, use {DEFAULT_WITHOUT_LABELS} or "
+                "another self-supervised model"
+            )
+        self._schema = schema
+        return self
+
+    def predict(self, data: OwnData) -> pd.DataFrame:
+        """``node``, ``label``, and as ``confidence`` the model's probability of that label."""
+        scores = self.model.predict_proba(self._hypergraph(data))
+        labels, confidence = self.model.classes_[scores.argmax(1)], scores.max(1)
+        return pd.DataFrame({"node": data.groups.nodes, "label": labels, "confidence": confidence})
+
+    def embed(self, data: OwnData) -> pd.DataFrame:
+        """``node``, then the columns ``e0``, ``e1`` and so on."""
+        frame = pd.DataFrame(self.model.embed(self._hypergraph(data))).add_prefix("e")
+        frame.insert(0, "node", np.asarray(data.groups.nodes))
+        return frame
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        self.model.save(path, schema=self._fitted_schema().model_dump(mode="json"))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], device: str = "cpu") -> Self:
+        predictor, schema = cls(load_model(path, device)), read_model(path)[0].own_data
+        if schema is None:
+            raise InputError(
+                f"{path} was fitted on arrays and knows no columns; open it with hgzoo.load_model"
+            )
+        try:
+            predictor._schema = Schema.model_validate(schema)
+        except ValidationError as error:
+            raise InputError(f"the model in {path} is incomplete: {error}") from None
+        return predictor
+
+    def _fitted_schema(self) -> Schema:
+        if self._schema is None:
+            raise NotFittedError("the predictor is not fitted; call fit(data) first")
+        return self._schema
+
+    def _hypergraph(self, data: OwnData) -> Hypergraph:
+        schema = self._fitted_schema()
+        if not self.model.is_inductive and schema.nodes != _checked(data).groups.nodes.tolist():
+            raise InputError(
+                f"{self.model.name} cannot take new nodes, or its own in another order; fit it on "
+                "these files"
+            )
+        return schema.hypergraph(_checked(data))
+
+
+def _checked(data: OwnData) -> OwnData:
+    if not isinstance(data, OwnData):
+        raise InputError(f"a Predictor takes what hgzoo.read returns, not a {type(data).__name__}")
+    return data
