@@ -12,8 +12,10 @@ from hgzoo.data import Dataset, Split
 from hgzoo.errors import InputError, NotFittedError
 from hgzoo.estimators import Estimator, SelfSupervisedEstimator
 from hgzoo.estimators.storage import read_model
-from hgzoo.own.reading import OwnData
+from hgzoo.own.hyperedges import Hyperedges
+from hgzoo.own.reading import OwnData, read
 from hgzoo.own.schema import Schema
+from hgzoo.own.sheets import Source
 from hgzoo.registry import create_model, load_model
 
 DEFAULT, DEFAULT_WITHOUT_LABELS = "chgnn", "gmi"
@@ -42,6 +44,12 @@ class Predictor:
             )
         self._schema = schema
         return self
+
+    def read(
+        self, hyperedges: Hyperedges, features: Source | None = None, **layout: Any
+    ) -> OwnData:
+        """Like :func:`hgzoo.read`, with the column names and the lift of the fit as defaults."""
+        return read(hyperedges, features, use_labels=False, **self._fitted_schema().layout | layout)
 
     def predict(self, data: OwnData) -> pd.DataFrame:
         """``node``, ``label``, and as ``confidence`` the model's probability of that label."""

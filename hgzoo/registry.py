@@ -1,5 +1,6 @@
 """From names to models."""
 
+import inspect
 import os
 import pkgutil
 from collections.abc import Callable
@@ -38,6 +39,8 @@ def register(name: str, *, paper: Paper | None = None) -> Callable[[Model], Mode
             _import_shipped()  # so that a clash is reported against the newcomer
         if vars(model).get("name", name) != name:
             raise InputError(f"{model.__name__} is already registered as {model.name!r}")
+        if model.__module__ == "__main__":  # a worker has no such module to look the names up in
+            model.__annotations__ = inspect.get_annotations(model, eval_str=True)
         claim("model", name, model)
         model.name, model.paper = name, paper
         return model

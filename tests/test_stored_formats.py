@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import hgzoo
@@ -16,7 +17,7 @@ FIXTURES = Path(__file__).parent / "fixtures"
 
 
 def test_each_format_version_has_a_fixture():
-    for kind, module in (("models", storage), ("results", records)):
+    for kind, module in (("models", storage), ("predictors", storage), ("results", records)):
         versions = range(1, module.FORMAT_VERSION + 1)
         assert all((FIXTURES / f"{kind}-{version}").is_dir() for version in versions)
     saved = {folder.name for folder in FIXTURES.glob("models-*/*/")}
@@ -39,3 +40,12 @@ def test_a_result_folder_reports_every_run(fixture, tmp_path):
     assert command(f"report {folder}").exit_code == 0
     assert (folder / "report" / "runs.csv").read_text() == (folder / "runs.csv").read_text()
     assert "Hypergraph Neural Networks" in (folder / "report" / "references.bib").read_text()
+
+
+@pytest.mark.parametrize("folder", sorted(FIXTURES.glob("predictors-*/*/")), ids=lambda f: f.name)
+def test_a_saved_predictor_reads_and_answers_as_it_did(folder):
+    predictor = hgzoo.Predictor.load(folder)
+    features = folder.parent / "nodes.csv" if folder.name == "with-features" else None
+    answers = predictor.predict(predictor.read(folder.parent / "groups.txt", features))
+    expected = pd.read_csv(folder / "predictions.csv")
+    pd.testing.assert_frame_equal(answers, expected, check_dtype=False, atol=1e-4)

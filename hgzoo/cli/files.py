@@ -24,6 +24,11 @@ _FOR_READING: dict[str, dict[str, Any]] = {
     "node_column": {"metavar": "NAME", "show_default": "node or member"},
     "hyperedge_column": {"metavar": "NAME", "show_default": "hyperedge, edge or group"},
     "weight_column": {"metavar": "NAME", "show_default": "weight, if there is one"},
+    "id_column": {
+        "metavar": "NAME",
+        "help": "Of features and labels.",
+        "show_default": "node, or the first",
+    },
     "lift": {
         "type": click.Choice(["cliques", "neighbourhoods"], case_sensitive=False),
         "help": "The hyperedges are a plain edge list, to be lifted so.",

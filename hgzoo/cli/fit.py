@@ -9,8 +9,8 @@ from hgzoo.cli import options
 from hgzoo.cli.files import describe, own_files
 
 if TYPE_CHECKING:
-    from hgzoo.data import Dataset
     from hgzoo.estimators import Estimator
+    from hgzoo.own.reading import OwnData
 
 
 @click.command()
@@ -68,11 +68,11 @@ def fit(
     predictor.save(save)
     say(f"Saved {name} to {save}.")
     if folds and data.classes:
-        _estimate(name, predictor.model, data.dataset, folds, jobs)
+        _estimate(name, predictor.model, data, folds, jobs)
 
 
 def _estimate(
-    name: str, fitted: "Estimator", data: "Dataset", folds: int, jobs: int | None
+    name: str, fitted: "Estimator", data: "OwnData", folds: int, jobs: int | None
 ) -> None:
     from hgzoo.cli.display import follow, print_tables
     from hgzoo.cli.terminal import say
@@ -82,7 +82,8 @@ def _estimate(
 
     estimate = Estimate.plan(type(fitted)(**fitted.get_params()), data, folds)
     if not estimate.runs:
-        return say("Accuracy cannot be estimated: no class has two labels.")
+        say("Accuracy cannot be estimated: no class has two labels.")
+        return
     records = [run.record for run in estimate.runs]
     with closing(execute(estimate.runs, Resources(jobs))) as ended:
         follow(ended, records, table=False, log=False)
@@ -98,4 +99,3 @@ def _estimate(
         [Table(title, ["Model", "Accuracy (%)"], rows, verdict(*compared) if compared else "")],
         "table",
     )
-    return None

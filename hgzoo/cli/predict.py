@@ -17,11 +17,11 @@ def _command(name: str, meaning: str) -> click.Command:
     @options.formats("csv", "json", default="csv", help="json never alters an id.")
     def command(path: str, files: dict[str, Any], device: str, form: str) -> None:
         from hgzoo.cli.terminal import say
-        from hgzoo.own.reading import read
         from hgzoo.predictor import Predictor
         from hgzoo.reports.plain import to_csv
 
-        predictor, data = Predictor.load(path, device), read(**files, use_labels=False)
+        predictor = Predictor.load(path, device)
+        data = predictor.read(**files)
         frame = getattr(predictor, name)(data)
         for note in data.notes:
             say(note)

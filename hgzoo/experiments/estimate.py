@@ -15,6 +15,7 @@ from hgzoo.experiments.records import OK, Record
 from hgzoo.experiments.scoring import stratified_folds
 from hgzoo.experiments.sources import source_of
 from hgzoo.experiments.statistics import LEVEL, paired_p
+from hgzoo.own.reading import OwnData
 from hgzoo.registry import create_model
 
 BASELINE = "mlp"
@@ -28,12 +29,13 @@ class Estimate:
     guesses: list[float]  #: On each fold, the accuracy of the commonest training label.
 
     @classmethod
-    def plan(cls, model: Estimator, data: Dataset, folds: int) -> "Estimate":
+    def plan(cls, model: Estimator, own: OwnData, folds: int) -> "Estimate":
+        data = own.dataset
         known = np.flatnonzero(~pd.isna(data.labels))
         held = stratified_folds(known, data.labels_of(known), folds, model.seed)
         splits = [Split(train=np.setdiff1d(known, nodes), test=nodes) for nodes in held]
         entrants, hg = [(model, data)], data.hypergraph
-        if hg.features is not None:
+        if own.features:
             bare = Hypergraph.from_incidence(sp.csr_array((hg.num_nodes, 0)), hg.features)
             baseline = create_model(BASELINE, seed=model.seed, device=model.device)
             entrants.append((baseline, Dataset(bare, data.labels)))

@@ -14,6 +14,7 @@ class Layout:
     node_column: str | None = None
     hyperedge_column: str | None = None
     weight_column: str | None = None
+    id_column: str | None = None  #: Of the features and the labels.
     label_column: str | None = None
     lift: Literal["cliques", "neighbourhoods"] | None = None  #: The hyperedges are an edge list.
     end_columns: Sequence[str] | None = None  #: The two of an edge list.

@@ -28,6 +28,7 @@ _FOOTERS = {"total", "totals", "grand total", "sum", "average", "```"}
 @dataclass(frozen=True)
 class FeatureTable:
     table: Table
+    key: str  #: Its column of ids.
     names: list[str]  #: The columns that may serve.
     rows: NDArray[np.intp]  #: For each node; -1 if it has none.
 
@@ -63,7 +64,7 @@ class OwnData:
         if self.labels is None:
             raise InputError("this needs labels: a file of them, or a label column in the features")
         protocol = "per-class:20" if min(self.classes.values()) >= 40 else "ratio:0.5"
-        hg = self.groups.hypergraph(self.encoded[1])
+        hg = self.groups.hypergraph(self.encoded[1] if self.features else self.groups.incidence)
         return Dataset(hg, self.labels, name=self.name, protocol=protocol)
 
     @cached_property
@@ -115,7 +116,9 @@ def read(
                 f"{own.table.source}: {', '.join(copies)} holds the labels, and is no feature."
             )
         names = [name for name in own.names if name not in copies]
-        own = FeatureTable(own.table, names, own.rows)
+        own = replace(own, names=names)
+    if not len(groups.hyperedges) and not (own and own.names):
+        raise InputError("there is neither a hyperedge nor a feature to learn from")
     name = Path(hyperedges).name if isinstance(hyperedges, str | Path) else "custom"
     return OwnData(name, groups, own if own and own.names else None, values, how, notes)
 
@@ -123,10 +126,10 @@ def read(
 def _keyed(
     source: Source, role: str, nodes: pd.Index, how: Layout, notes: list[str]
 ) -> tuple[Table, str]:
-    """A table and its column of ids: the one named for the hyperedges, or node, or the first."""
-    wanted = [name for name in (how.node_column, "node") if name]
+    """A table and its column of ids: the first of those named that it has, or else its first."""
+    wanted = [name for name in (how.id_column, how.node_column, "node") if name]
     table = read_table(source, role, wanted, how.encoding, notes)
-    if key := next(filter(None, (table.find([name], "--node-column") for name in wanted)), None):
+    if key := next(filter(None, (table.find([name], "--id-column") for name in wanted)), None):
         return table, key
     key = table.names[0]
     if key in nodes:
@@ -141,7 +144,7 @@ def _keyed(
     ):
         raise InputError(
             f"{table.source}, {table.header_place}, column 1: it has no name and may be just row "
-            "numbers; give the column of ids the name node"
+            "numbers; name the column of ids with --id-column"
         )
     return table, key
 
@@ -179,4 +182,4 @@ def _join(
     skipped = {key, UNNAMED, *(table.require(name, (), "--ignore") for name in how.ignore)}
     rows = np.concatenate([np.arange(len(ids)), np.full(len(bare), -1)])
     names = [name for name in table.names if name not in skipped]
-    return groups.over(described.append(bare)), FeatureTable(table, names, rows)
+    return groups.over(described.append(bare)), FeatureTable(table, key, names, rows)

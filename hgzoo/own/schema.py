@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,8 @@ from hgzoo.own.encoding import Encoding
 from hgzoo.own.groups import Groups
 from hgzoo.own.reading import OwnData
 
+_KEPT = ("node_column", "hyperedge_column", "weight_column", "lift", "end_columns")
+
 
 class Schema(BaseModel):
     encoding: Encoding | None
@@ -23,23 +25,28 @@ class Schema(BaseModel):
     hyperedges: list[str] = []
     nodes: list[str] | None = None  #: If those hashes, or the model itself, depend on them.
     are_named: bool = True
+    layout: dict[str, Any] = {}  #: The options of the fit that later files are read with too.
 
     @classmethod
     def learn(cls, data: OwnData, is_inductive: bool) -> tuple[Self, Hypergraph]:
         (encoding, x), groups = data.encoded, data.groups
         keeps_nodes = not is_inductive or not (encoding or groups.are_named)
         nodes = groups.nodes.tolist() if keeps_nodes else None
-        schema = cls(encoding=encoding, nodes=nodes, are_named=groups.are_named)
+        layout = {name: value for name in _KEPT if (value := getattr(data.layout, name))}
+        layout |= {"id_column": data.features.key} if data.features else {}
+        schema = cls(encoding=encoding, nodes=nodes, are_named=groups.are_named, layout=layout)
         if encoding is None:
             schema.hyperedges = schema._names(groups)
             x = schema._memberships(groups, [])
         return schema, groups.hypergraph(x)
 
     def hypergraph(self, data: OwnData) -> Hypergraph:
+        if data.layout.lift != (lift := self.layout.get("lift")):
+            raise InputError(f"the model was fitted with lift={lift}, and these are read otherwise")
         if self.encoding:
             return data.groups.hypergraph(data.encoded_by(self.encoding))
         if data.features:
-            raise InputError("the model was fitted without features, so leave them out here too")
+            data.notes.append("The model was fitted without features, so only their ids are used.")
         return data.groups.hypergraph(self._memberships(data.groups, data.notes))
 
     def _memberships(self, groups: Groups, notes: list[str]) -> sp.csr_array:

@@ -24,7 +24,7 @@ from hgzoo.own.text import MAX_BYTES, check_size, read_text
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
-MAX_CELLS, MAX_COLUMNS = 200_000_000, 100_000
+MAX_CELLS, MAX_COLUMNS = 100_000_000, 100_000
 DELIMITERS = "\t;|,"  # the likelier to occur inside a cell, the later
 UNNAMED = "(unnamed)"  #: A first column without a name, as pandas and R write their index.
 
@@ -61,9 +61,7 @@ def from_text(text: str, name: str, anchors: Sequence[str], notes: list[str]) ->
     heads = {delimiter: head_of(text, delimiter) for delimiter in DELIMITERS}
     delimiter = max(heads, key=lambda delimiter: _regularity(heads[delimiter]))
     width = max(map(len, heads[delimiter]), default=0) + 1  # a later row may have a stray delimiter
-    _check_shape(name, 1, width - 1)
-    if (lines := text.count("\n")) * width > MAX_CELLS:  # the breaks may be inside cells
-        _check_shape(name, lines if '"' not in text else text.count(delimiter) // width, width - 1)
+    _check_shape(name, text.count("\n"), width - 1)
 
     def locate(row: int) -> str:
         with suppress(csv.Error):  # a cell may hold line breaks, so rows are counted again

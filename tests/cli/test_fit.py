@@ -164,3 +164,14 @@ def test_a_mistake_gives_status_2(line, message):
     result = command(line)
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr.splitlines()[-1]
+
+
+def test_predict_reads_its_files_as_fit_did():
+    Path("edges.txt").write_text("a b\nb c\nc a\nc d\n")
+    Path("nodes.csv").write_text("id,x,y,label\na,1,0,p\nb,0,1,\nc,1,1,\nd,0,0,q\n")
+    files = "--hyperedges edges.txt --features nodes.csv"
+    command(f"fit {files} --lift cliques --model hgnn --folds 0 --save m")
+    expected = table(command(f"predict m {files} --lift cliques"))
+    pd.read_csv("nodes.csv")[["y", "x", "id"]].to_csv("nodes.csv", index=False)
+    pd.testing.assert_frame_equal(table(command(f"predict m {files}")), expected)
+    assert "fitted with lift=cliques" in command(f"predict m {files} --lift neighbourhoods").stderr

@@ -80,3 +80,10 @@ def test_a_worker_with_other_code_refuses():
     check_installed(hashes)
     with pytest.raises(ImportError, match=r"worker's hgzoo\.models\.mlp is missing or differs"):
         check_installed(hashes | {"hgzoo.models.mlp": "0"})
+
+
+def test_a_script_needs_no_guard_and_may_postpone_its_annotations(tmp_path):
+    model = MODEL.replace("from trial_helpers.words import WORD", "WORD = self.epochs")
+    (tmp_path / "script.py").write_text(f"{model}print(hgzoo.bench('mine', runs=1)['status'][0])")
+    printed = subprocess.check_output([sys.executable, tmp_path / "script.py"], text=True)
+    assert printed.startswith("failed: ValueError: 2")
