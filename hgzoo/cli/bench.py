@@ -43,6 +43,11 @@ def bench(
     **request: Any,
 ) -> None:
     """Fit models on the same splits and print their scores."""
+    from hgzoo.workers import start_early
+
+    if scheduler is None:
+        start_early("hgzoo.experiments.attempt")
+
     from hgzoo.cli.display import follow, print_results
     from hgzoo.experiments.grid import Request
     from hgzoo.experiments.records import OK, PLANNED

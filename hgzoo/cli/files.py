@@ -102,7 +102,7 @@ def describe(data: "OwnData") -> None:
         say(f"Features: {x.shape[1]:,}, from these columns. {listed.capitalize()[0]}{listed[1:]}.")
     else:
         say("Features: none, so each node's hyperedges serve.")
-    counts = [f"{name} {count:,}" for name, count in data.classes.items()]
+    counts = [f"{name}: {count:,}" for name, count in data.classes.items()]
     say(
         f"Labels: {sum(data.classes.values()):,} ({_some(counts, 50)})."
         if counts

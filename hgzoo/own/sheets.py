@@ -74,7 +74,7 @@ def from_text(text: str, name: str, anchors: Sequence[str], notes: list[str]) ->
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
             grid = pd.read_csv(
-                io.StringIO(text),
+                io.BytesIO(text.encode(errors="replace")),
                 sep=delimiter,
                 names=range(width),
                 index_col=False,

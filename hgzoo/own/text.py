@@ -1,7 +1,6 @@
 """A file's bytes and text."""
 
 import logging
-import re
 from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
@@ -38,7 +37,8 @@ def read_text(path: Path, encoding: str | None, notes: list[str]) -> str:
     """By ``encoding``, or a byte-order mark, or else as UTF-8 or, failing that, Windows-1252."""
     tried = [encoding] if encoding else ["utf-8", "windows-1252"]
     decoded = UnicodeDammit(read_bytes(path), user_encodings=tried)
-    text = re.sub(r"\r+\n?", "\n", decoded.unicode_markup or "").rstrip("\x1a")
+    text = (decoded.unicode_markup or "").rstrip("\x1a")  # DOS marks a file's end so
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text or (text and decoded.contains_replacement_characters):
         raise InputError(f"{path} is not text in {' or '.join(tried)}; name its --encoding")
     if not text.strip():

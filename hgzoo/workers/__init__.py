@@ -2,6 +2,6 @@
 
 from hgzoo.workers.child import Module
 from hgzoo.workers.pools import Pool, open_pool
-from hgzoo.workers.process import Call, Code, Outcome, Shared
+from hgzoo.workers.process import Call, Code, Outcome, Shared, start_early
 
-__all__ = ["Call", "Code", "Module", "Outcome", "Pool", "Shared", "open_pool"]
+__all__ = ["Call", "Code", "Module", "Outcome", "Pool", "Shared", "open_pool", "start_early"]

@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Mapping
+from importlib import import_module
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import spec_from_file_location
 from types import CodeType
@@ -46,22 +47,26 @@ def serve() -> None:
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
 
-    sys.meta_path.insert(0, _Sent(inbox.get()))
+    for module in sys.argv[1:]:
+        import_module(module)
     shared = function = None
     while True:
-        verb, blob = inbox.get()
+        verb, content = inbox.get()
         answer: tuple[Any, str | None] = None, None
         try:
-            if verb == "keep":
+            if verb == "import":
+                sys.path[:], modules = content
+                sys.meta_path.insert(0, _Sent(modules))
+            elif verb == "keep":
                 shared = None  # so that two are never in memory
-                shared = pickle.loads(blob)
+                shared = pickle.loads(content)
             elif verb == "load":
-                function = pickle.loads(blob)
+                function = pickle.loads(content)
             elif function is not None:
                 answer = function(shared), None
         except (Exception, SystemExit) as error:
             answer = None, explain(error)
-        del blob
+        del content
         pickle.dump(answer, answers)
         answers.flush()
 

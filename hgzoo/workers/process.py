@@ -58,17 +58,23 @@ class _Failure(Exception):
 
 
 class _Worker:
-    def __init__(self, code: Code) -> None:
+    def __init__(self, *preload: str) -> None:
         # Not multiprocessing: that runs the caller's script again, and Dask's workers forbid it.
         self._process = subprocess.Popen(
-            [sys.executable, "-uP", "-c", "from hgzoo.workers.child import serve; serve()"],
+            [
+                sys.executable,
+                "-uP",
+                "-c",
+                "from hgzoo.workers.child import serve; serve()",
+                *preload,
+            ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(_search_path())},
         )
         self._monitor = psutil.Process(self._process.pid)
-        self.setting, self.holds = _setting(code), ""
-        self._unsent = [code.modules]
+        self.setting: tuple[Any, ...] | None = None  # until its first call
+        self.holds = ""
 
     @property
     def is_alive(self) -> bool:
@@ -77,6 +83,9 @@ class _Worker:
     def perform(self, call: Call, shared: Shared, cancelled: threading.Event) -> Outcome:
         self._peak, self._overdue = 0, False
         try:
+            if self.setting is None:
+                self.setting = _setting(call.code)
+                self._ask("import", (_search_path(), call.code.modules), None, cancelled)
             if self.holds != shared.key:
                 self.holds = ""
                 self._ask("keep", shared.blob, None, cancelled)
@@ -93,7 +102,7 @@ class _Worker:
             self._process.__exit__(None, None, None)
 
     def _ask(
-        self, verb: str, blob: bytes, timeout: float | None, cancelled: threading.Event
+        self, verb: str, content: Any, timeout: float | None, cancelled: threading.Event
     ) -> Any:
         requests, answers, answered = self._process.stdin, self._process.stdout, threading.Event()
         assert requests is not None
@@ -101,9 +110,7 @@ class _Worker:
         watcher = threading.Thread(target=self._watch, args=(timeout, answered, cancelled))
         watcher.start()
         try:
-            for message in [*self._unsent, (verb, blob)]:
-                pickle.dump(message, requests, pickle.HIGHEST_PROTOCOL)
-            self._unsent = []
+            pickle.dump((verb, content), requests, pickle.HIGHEST_PROTOCOL)
             requests.flush()
             value, error = pickle.load(answers)
         except (EOFError, OSError, pickle.UnpicklingError):
@@ -145,7 +152,7 @@ _idle_lock = threading.Lock()
 
 def perform(call: Call, shared: Shared, cancelled: threading.Event | None = None) -> Outcome:
     """Blocks until the call has ended, in whatever way. Any number of threads may call it."""
-    worker = _take(call.code, shared) or _Worker(call.code)
+    worker = _take(call.code, shared) or _Worker()
     try:
         outcome = worker.perform(call, shared, cancelled or threading.Event())
     except BaseException:
@@ -153,22 +160,32 @@ def perform(call: Call, shared: Shared, cancelled: threading.Event | None = None
         raise
     # After a CUDA error, every later call in that process would fail too.
     if worker.is_alive and "CUDA" not in (outcome.failure or ""):
-        with _idle_lock:
-            timer = _idle[worker] = threading.Timer(_IDLE_SECONDS, _retire, [worker])
-            timer.daemon = True
-            timer.start()
+        _rest(worker)
     else:
         worker.stop()
     return outcome
 
 
+def start_early(module: str) -> None:
+    """Lets a worker import a slow module while the caller does."""
+    if module not in sys.modules:
+        _rest(_Worker(module))
+
+
+def _rest(worker: _Worker) -> None:
+    with _idle_lock:
+        timer = _idle[worker] = threading.Timer(_IDLE_SECONDS, _retire, [worker])
+        timer.daemon = True
+        timer.start()
+
+
 def _take(code: Code, shared: Shared) -> _Worker | None:
     setting = _setting(code)
     for worker in list(_idle):
-        if worker.setting != setting or not worker.is_alive:
+        if worker.setting not in (setting, None) or not worker.is_alive:
             _retire(worker)
     with _idle_lock:
-        suited = [worker for worker in _idle if worker.setting == setting]
+        suited = [worker for worker in _idle if worker.setting in (setting, None)]
         if not suited:
             return None
         worker = max(reversed(suited), key=lambda worker: worker.holds == shared.key)

@@ -41,7 +41,7 @@ def _files(tmp_path, monkeypatch):
 def test_fit_says_what_it_read_and_estimates_without_seeing_held_labels():
     result = command(f"fit {FILES} --labels known.csv --model hgnn --save m --folds 3")
     assert "Read 90 nodes and 66 hyperedges" in result.stderr
-    assert "Labels: 18 (=SUM(A1) 6, [red]x 6, -1 6)" in result.stderr
+    assert "Labels: 18 (=SUM(A1): 6, [red]x: 6, -1: 6)" in result.stderr
     rows = dict(line.split("  ", 1) for line in result.stdout.splitlines()[3:6])
     assert list(rows) == ["hgnn", "mlp, features only", "the commonest label"]
     assert rows["the commonest label"].strip() == "33.3 ± 0.0"
