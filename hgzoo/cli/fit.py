@@ -1,5 +1,6 @@
 """``hgzoo fit``."""
 
+import sys
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
@@ -52,9 +53,8 @@ def fit(
     check_destination(save)
     data = read(**files)
     name = model_class(name or (DEFAULT if data.classes else DEFAULT_WITHOUT_LABELS)).name
-    values = (
-        {"device": device} | Config(config).values(name, data.name) | by_model(params, [name])[name]
-    )
+    values = {"device": device} | Config(config).values(name, data.name)
+    values |= by_model(params, [name])[name]
     predictor = Predictor(name, dataset=presets_of, preset=preset, seed=seed, **values)
     describe(data)
 
@@ -68,15 +68,14 @@ def fit(
     predictor.save(save)
     say(f"Saved {name} to {save}.")
     if folds and data.classes:
-        _estimate(name, predictor.model, data, folds, jobs)
+        _estimate(predictor.model, data, folds, jobs)
 
 
-def _estimate(
-    name: str, fitted: "Estimator", data: "OwnData", folds: int, jobs: int | None
-) -> None:
+def _estimate(fitted: "Estimator", data: "OwnData", folds: int, jobs: int | None) -> None:
     from hgzoo.cli.display import follow, print_tables
     from hgzoo.cli.terminal import say
     from hgzoo.experiments.estimate import Estimate, verdict
+    from hgzoo.experiments.records import OK
     from hgzoo.experiments.runner import Resources, execute
     from hgzoo.reports.tables import Entry, Table, percent
 
@@ -87,15 +86,14 @@ def _estimate(
     records = [run.record for run in estimate.runs]
     with closing(execute(estimate.runs, Resources(jobs))) as ended:
         follow(ended, records, table=False, log=False)
-    scores = estimate.scores(records)
-    compared = list(scores.values())[:2] if name in scores and len(scores) > 1 else None
-    count = sum(len(run.split.test) for run in estimate.runs[: len(estimate.guesses)] if run.split)
-    title = (
-        f"Cross-validation on {count:,} known labels, mean ± standard deviation of "
-        f"{len(estimate.guesses)} folds"
-    )
+    scores, count = estimate.scores(records), len(estimate.guesses)
     rows = [[Entry(row), percent(own)] for row, own in scores.items()]
-    print_tables(
-        [Table(title, ["Model", "Accuracy (%)"], rows, verdict(*compared) if compared else "")],
-        "table",
+    title = (
+        f"Cross-validation on {estimate.held:,} known labels, "
+        f"mean ± standard deviation of {count} folds"
     )
+    failed = any(record.status != OK for record in records)
+    note = "" if failed else verdict(*list(scores.values())[:2])
+    print_tables([Table(title, ["Model", "Accuracy (%)"], rows, note)], "table")
+    if failed:
+        sys.exit(1)

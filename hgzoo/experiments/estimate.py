@@ -27,6 +27,7 @@ class Estimate:
 
     runs: list[Run]
     guesses: list[float]  #: On each fold, the accuracy of the commonest training label.
+    held: int  #: The labels that are in a fold.
 
     @classmethod
     def plan(cls, model: Estimator, own: OwnData, folds: int) -> "Estimate":
@@ -48,7 +49,7 @@ class Estimate:
             runs += [Run(entrant, source, problem, split) for split in splits]
         commonest = [pd.Series(data.labels_of(split.train)).mode()[0] for split in splits]
         guesses = [(data.labels_of(n) == c).mean() for n, c in zip(held, commonest, strict=True)]
-        return cls(runs, guesses)
+        return cls(runs, guesses, sum(map(len, held)))
 
     def scores(self, records: list[Record]) -> dict[str, list[float]]:
         """By a row's name, the accuracy on each fold. A row with a failed run is left out."""

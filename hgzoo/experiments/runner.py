@@ -78,22 +78,13 @@ def execute(
             for _ in range(len(waiting)):
                 if len(running) >= pool.capacity:
                     break
-                job, mine, theirs = waiting.popleft(), Job(), Job()
-                for place, run in job.items():
-                    if not store.claim(run.record):
-                        theirs[place] = run
-                    elif stored := store.find(run.record):  # another process has done it since
-                        store.release(run.record)
-                        yield place, stored, True
-                    else:
-                        mine[place] = run
+                mine, theirs, done = _divide(waiting.popleft(), store)
                 if theirs:
                     waiting.append(theirs)
                 if mine:
-                    problem = next(iter(mine.values())).problem
-                    running[pool.submit(_call(mine, code, resources.timeout), share(problem))] = (
-                        mine
-                    )
+                    data = share(next(iter(mine.values())).problem)
+                    running[pool.submit(_call(mine, code, resources.timeout), data)] = mine
+                yield from ((place, record, True) for place, record in done.items())
             if not running and waiting:
                 time.sleep(_POLL_SECONDS)
             ended = {}
@@ -103,6 +94,20 @@ def execute(
                     store.release(record)
                     ended[place] = record
             yield from ((place, record, False) for place, record in ended.items())
+
+
+def _divide(job: Job, store: Store) -> tuple[Job, Job, dict[int, Record]]:
+    """The runs now claimed, those that another process is at, and those that one has done since."""
+    mine, theirs, done = Job(), Job(), dict[int, Record]()
+    for place, run in job.items():
+        if not store.claim(run.record):
+            theirs[place] = run
+        elif stored := store.find(run.record):
+            store.release(run.record)
+            done[place] = stored
+        else:
+            mine[place] = run
+    return mine, theirs, done
 
 
 def _training(run: Run) -> object:

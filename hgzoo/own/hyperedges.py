@@ -12,19 +12,13 @@ import pandas as pd
 
 from hgzoo.errors import InputError
 from hgzoo.own import builders
+from hgzoo.own.delimited import DELIMITERS, from_text, head_of
+from hgzoo.own.grids import UNNAMED
 from hgzoo.own.groups import Groups
 from hgzoo.own.hif import HIF
 from hgzoo.own.layout import Layout
 from hgzoo.own.numbers import Numbers
-from hgzoo.own.sheets import (
-    DELIMITERS,
-    UNNAMED,
-    Source,
-    from_text,
-    head_of,
-    read_table,
-    split_sheet,
-)
+from hgzoo.own.sheets import Source, read_table, split_sheet
 from hgzoo.own.table import Table, distinct, first_conflict, fold, shorten, tidy
 from hgzoo.own.text import read_text
 

@@ -14,12 +14,13 @@ from hgzoo.data import Dataset
 from hgzoo.errors import InputError
 from hgzoo.names import unknown
 from hgzoo.own.encoding import Encoding
+from hgzoo.own.grids import UNNAMED
 from hgzoo.own.groups import Groups
 from hgzoo.own.hyperedges import Hyperedges, read_hyperedges
 from hgzoo.own.labels import copies_of, label_column, read_labels
 from hgzoo.own.layout import Layout
 from hgzoo.own.numbers import Numbers
-from hgzoo.own.sheets import UNNAMED, Source, read_table
+from hgzoo.own.sheets import Source, read_table
 from hgzoo.own.table import Table, first_row, shorten, tidy
 
 _FOOTERS = {"total", "totals", "grand total", "sum", "average", "```"}

@@ -1,35 +1,26 @@
-"""Reads CSV, TSV, xlsx, Parquet and DataFrames as tables, and finds their headers."""
+"""Reads a table from text, xlsx, Parquet or a DataFrame."""
 
-import csv
-import io
 import os
 import re
 import warnings
 import zipfile
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from importlib import import_module
-from itertools import islice
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 
 from hgzoo.errors import InputError
-from hgzoo.own.table import Table, distinct, fold, tidy
+from hgzoo.own.delimited import from_text
+from hgzoo.own.grids import check_shape, checked, under_header
+from hgzoo.own.table import Table, fold, tidy
 from hgzoo.own.text import MAX_BYTES, check_size, read_text
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
-MAX_CELLS, MAX_COLUMNS = 100_000_000, 100_000
-DELIMITERS = "\t;|,"  # the likelier to occur inside a cell, the later
-UNNAMED = "(unnamed)"  #: A first column without a name, as pandas and R write their index.
-
-_HEAD_ROWS = 40  # the header is among them
-_TOO_MANY = "the header has no such column; put a cell that holds the delimiter in quotation marks"
 _EXCEL = (".xlsx", ".xlsm")
 
 
@@ -57,108 +48,6 @@ def split_sheet(source: Any, role: str) -> tuple[Path, str | None]:
     return (Path(named[1]).expanduser(), named[2]) if named else (Path(source).expanduser(), None)
 
 
-def from_text(text: str, name: str, anchors: Sequence[str], notes: list[str]) -> Table:
-    heads = {delimiter: head_of(text, delimiter) for delimiter in DELIMITERS}
-    delimiter = max(heads, key=lambda delimiter: _regularity(heads[delimiter]))
-    width = max(map(len, heads[delimiter]), default=0) + 1  # a later row may have a stray delimiter
-    _check_shape(name, text.count("\n"), width - 1)
-
-    def locate(row: int) -> str:
-        with suppress(csv.Error):  # a cell may hold line breaks, so rows are counted again
-            reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-            for _ in islice(reader, row):
-                pass
-            row = reader.line_num
-        return f"line {row + 1}"
-
-    try:
-        with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
-            grid = pd.read_csv(
-                io.BytesIO(text.encode(errors="replace")),
-                sep=delimiter,
-                names=range(width),
-                index_col=False,
-                dtype=object,
-                na_filter=False,
-                skip_blank_lines=False,
-                skipinitialspace=True,
-            )
-    except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
-        if long := re.search(r"in line (\d+), saw (\d+)", str(error)):
-            place, reason = locate(int(long[1]) - 1), f"column {long[2]}: {_TOO_MANY}"
-        elif unclosed := re.search(r"string starting at row (\d+)", str(error)):
-            place, reason = locate(int(unclosed[1])), "a quotation mark is never closed"
-        else:
-            raise InputError(f"{name} is not a table: {error}") from None
-        raise InputError(f"{name}, {place}, {reason}") from None
-    return _under_header(grid, name, locate, anchors, notes, delimiter)
-
-
-def head_of(text: str, delimiter: str) -> list[list[str]]:
-    rows: list[list[str]] = []
-    lines = (match[0] for match in re.finditer(r".*\n?", text))
-    with suppress(csv.Error):  # a huge cell, or a quotation mark out of place under this delimiter
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        rows.extend(islice((row for row in reader if "".join(row).strip()), _HEAD_ROWS))
-    return rows
-
-
-def _regularity(rows: list[list[str]]) -> int:
-    """How many rows have the usual number of cells, if that is more than one."""
-    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
-
-
-def _under_header(
-    grid: pd.DataFrame,
-    name: str,
-    locate: Callable[[int], str],
-    anchors: Sequence[str],
-    notes: list[str],
-    delimiter: str | None = None,
-) -> Table:
-    grid = grid.drop(_rows_like(grid, [""] * grid.shape[1]))
-    head = [[tidy(cell) for cell in row] for row in grid[:_HEAD_ROWS].to_numpy()]
-    if len(head) < 2:
-        raise InputError(f"{name} has no row under its header")
-    ends = [max(place for place, cell in enumerate(row, 1) if cell) for row in head]
-    usual, wanted = Counter(ends).most_common(1)[0][0], set(map(fold, anchors))
-    anchored = (place for place, row in enumerate(head) if wanted & set(map(fold, row)))
-    wide = (
-        p for p, row in enumerate(head) if ends[p] >= usual and sum(map(bool, row)) >= min(2, usual)
-    )
-    top = next(anchored, next(wide, 0))
-    if top:
-        notes.append(
-            f"{name}: the header is at {locate(int(grid.index[top]))}; what is above it was "
-            "skipped."
-        )
-
-    cells = grid[top + 1 :]
-    cells = cells.drop(_rows_like(cells, head[top]))  # files that were joined repeat it
-    columns = {place: title for place, title in enumerate(head[top]) if title}
-    for place in sorted({*range(grid.shape[1])} - columns.keys()):
-        codes, texts = distinct(cells[place])
-        if not len(filled := np.flatnonzero((texts != "")[codes])):
-            continue
-        if place > min(columns):
-            reason = _TOO_MANY if delimiter and place >= ends[top] else "the column has no name"
-            where = f"{locate(int(cells.index[filled[0]]))}, column {place + 1}"
-            raise InputError(f"{name}, {where}: {reason}")
-        columns = {place: UNNAMED} | columns
-    cells = cells[list(columns)].set_axis(list(columns.values()), axis=1)
-    return _checked(Table(name, cells, locate, delimiter, int(grid.index[top])))
-
-
-def _rows_like(grid: pd.DataFrame, texts: list[str]) -> pd.Index:
-    rows = np.arange(len(grid))
-    for place, text in enumerate(texts):
-        if not len(rows):
-            break
-        cells = grid[place].to_numpy()[rows]
-        rows = rows[np.fromiter(map(str.strip, map(str, cells)), object, len(rows)) == text]
-    return grid.index[rows]
-
-
 def _from_frame(frame: pd.DataFrame, name: str) -> Table:
     """Ids may be its index, if that has a name or is not just the row numbers."""
     numbered = frame.index.names == [None] and pd.api.types.is_integer_dtype(frame.index)
@@ -166,7 +55,7 @@ def _from_frame(frame: pd.DataFrame, name: str) -> Table:
         frame = frame.rename_axis("node")
     cells = frame.reset_index(drop=frame.index.names == [None], allow_duplicates=True)
     cells = cells.set_axis([tidy(title) for title in cells.columns], axis=1)
-    return _checked(Table(name, cells, lambda row: f"row {row + 1}" if row >= 0 else "its header"))
+    return checked(Table(name, cells, lambda row: f"row {row + 1}" if row >= 0 else "its header"))
 
 
 def _from_parquet(path: Path) -> Table:
@@ -174,7 +63,7 @@ def _from_parquet(path: Path) -> Table:
     check_size(path)
     try:
         with parquet.ParquetFile(path) as file:
-            _check_shape(str(path), file.metadata.num_rows, file.metadata.num_columns)
+            check_shape(str(path), file.metadata.num_rows, file.metadata.num_columns)
             for field in file.schema_arrow:
                 if arrow.types.is_nested(field.type):
                     raise InputError(
@@ -209,7 +98,7 @@ def _from_excel(path: Path, sheet: str | None, anchors: Sequence[str], notes: li
             rows, width = {}, 0
             for number, row in _filled_rows(filled[chosen[0]]):
                 rows[number], width = row, max(width, len(row))
-                _check_shape(str(path), len(rows), width)
+                check_shape(str(path), len(rows), width)
     except InputError:
         raise
     except Exception as error:  # openpyxl lets every error of zipfile and XML through
@@ -217,34 +106,14 @@ def _from_excel(path: Path, sheet: str | None, anchors: Sequence[str], notes: li
     grid = pd.DataFrame(list(rows.values()), index=list(rows), dtype=object)
     grid = grid.where(grid.notna(), "")
     name = f"{path}#{chosen[0]}" if sheet else str(path)
-    return _under_header(grid, name, lambda row: f"row {row + 1}", anchors, notes)
+    return under_header(grid, name, lambda row: f"row {row + 1}", anchors, notes)
 
 
 def _filled_rows(sheet: Any) -> Iterator[tuple[int, tuple[Any, ...]]]:
     sheet.reset_dimensions()  # the stated ones are often wrong
-    rows = enumerate(sheet.iter_rows(values_only=True))
-    return ((number, row) for number, row in rows if any(cell is not None for cell in row))
-
-
-def _checked(table: Table) -> Table:
-    _check_shape(table.source, *table.cells.shape)
-    if not table.cells.size:
-        raise InputError(f"{table.source} has no row under its header")
-    seen: dict[str, int] = {}
-    for place, name in enumerate(table.names):
-        if seen.setdefault(fold(name), place) != place:
-            raise InputError(
-                f"{table.source}, {table.header_place}, column {place + 1}: the name {name!r} is "
-                "used twice; is the header missing?"
-            )
-    return table
-
-
-def _check_shape(name: str, rows: int, columns: int) -> None:
-    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
-        raise InputError(
-            f"{name} is past the limit of {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells"
-        )
+    for number, row in enumerate(sheet.iter_rows(values_only=True)):
+        if filled := [place for place, cell in enumerate(row) if cell is not None]:
+            yield number, row[: filled[-1] + 1]  # formatting may reach far past the data
 
 
 def _extra(module: str, path: Path, extra: str) -> ModuleType:

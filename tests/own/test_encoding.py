@@ -7,8 +7,8 @@ import scipy.sparse as sp
 
 import hgzoo
 from hgzoo import InputError
+from hgzoo.own.delimited import from_text
 from hgzoo.own.numbers import Numbers, readings
-from hgzoo.own.sheets import from_text
 
 
 def matrix(data):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import hgzoo
 from hgzoo import InputError
-from hgzoo.own import sheets, text
+from hgzoo.own import grids, text
 from tests.own.conftest import FILES
 
 ALONE = {"features": None, "labels": None}
@@ -129,6 +129,11 @@ def test_an_edge_list_is_lifted(read, edges):
     assert cliques.groups.nodes.tolist() == list("abcde")
 
 
+def test_a_title_is_skipped_without_a_known_column_name(read):
+    data = read(labels="Known topics\nid,topic\n7,a\nNA,\nnull,\n007,\n")
+    assert data.classes == {"a": 1}
+
+
 def test_ids_that_match_nothing_are_reported(read):
     data = read(features="node,size\n7,1\n", labels="node,label\n7,a\nJose,b\n")
     assert "4 nodes of the hyperedges match no row" in data.notes[0]
@@ -220,7 +225,7 @@ def test_a_workbook_with_several_sheets_needs_one_named(tmp_path):
 @pytest.mark.parametrize("form", ["clean", "xlsx", "Parquet"])
 @pytest.mark.parametrize("limit", ["MAX_CELLS", "MAX_COLUMNS", "MAX_BYTES"])
 def test_a_file_past_a_limit_is_refused(read, form, limit, monkeypatch):
-    monkeypatch.setattr(text if limit == "MAX_BYTES" else sheets, limit, 2)
+    monkeypatch.setattr(text if limit == "MAX_BYTES" else grids, limit, 2)
     with pytest.raises(InputError, match="limit"):
         read(hyperedges=FORMS[form](FILES["hyperedges"]), **ALONE)
 
