@@ -103,7 +103,8 @@ def _from_excel(path: Path, sheet: str | None, anchors: Sequence[str], notes: li
         raise
     except Exception as error:  # openpyxl lets every error of zipfile and XML through
         raise InputError(f"cannot read {path} as an xlsx file: {error}") from None
-    grid = pd.DataFrame(list(rows.values()), index=list(rows), dtype=object)
+    padded = [(*row, *[None] * (width - len(row))) for row in rows.values()]
+    grid = pd.DataFrame(padded, index=list(rows), dtype=object)
     grid = grid.where(grid.notna(), "")
     name = f"{path}#{chosen[0]}" if sheet else str(path)
     return under_header(grid, name, lambda row: f"row {row + 1}", anchors, notes)
