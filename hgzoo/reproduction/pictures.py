@@ -14,7 +14,7 @@ from hgzoo.data import Dataset
 from hgzoo.experiments.attempt import run_conditions
 from hgzoo.reproduction.declared import Point
 
-_NEIGHBOURS = 24  # more would not be legible
+_HYPEREDGES, _NEIGHBOURS = 6, 24  # more would not be legible
 
 
 def embedding(point: Point, axes: Axes) -> None:
@@ -33,12 +33,12 @@ def views(points: list[Point]) -> Iterator[Callable[[Axes], None]]:
     members = data.hypergraph.members
     pairs = np.stack([members.rows.numpy(), members.columns.numpy()], axis=1)
 
-    # By structure alone: the node that shares most hyperedges, of those with few neighbours.
+    # By structure alone: the busiest node that can still be drawn.
     incidence = data.hypergraph.incidence()
-    is_legible = np.diff((incidence @ incidence.T).indptr) <= _NEIGHBOURS
-    is_shared = data.hypergraph.hyperedge_sizes.numpy() > 1
-    centre = int(np.argmax(incidence @ is_shared * is_legible))
-    near = np.isin(pairs[:, 0], pairs[pairs[:, 1] == centre, 0]) & is_shared[pairs[:, 0]]
+    degrees, neighbours = np.diff(incidence.indptr), np.diff((incidence @ incidence.T).indptr)
+    is_legible = (degrees <= _HYPEREDGES) & (neighbours <= _NEIGHBOURS)
+    centre = int(np.argmax(degrees * neighbours * is_legible))
+    near = np.isin(pairs[:, 0], pairs[pairs[:, 1] == centre, 0])
     graph = nx.Graph((("hyperedge", e), ("node", v)) for e, v in pairs[near].tolist())
     draw = partial(_around, nx.kamada_kawai_layout(graph), _colours(data), centre, pairs[near])
 
