@@ -136,8 +136,9 @@ def register(encoder=Sound, base=SupervisedEstimator, **members):
     hgzoo.register("trial")(type("Trial", (base,), members))
 
 
-def faults(**params):
-    return "\n".join(f"{title}: {fault}" for title, fault in run_checks("trial", **params) if fault)
+def finds(expected):
+    """It stops at the check that does."""
+    return any(expected in f"{title}: {fault}" for title, fault in run_checks("trial") if fault)
 
 
 def test_a_sound_model_passes():
@@ -168,7 +169,7 @@ def test_a_sound_model_passes():
 )
 def test_a_broken_encoder_is_caught(encoder, fault):
     register(encoder)
-    assert fault in faults()
+    assert finds(fault)
 
 
 def test_a_variant_that_loses_isolated_nodes_is_caught():
@@ -185,7 +186,7 @@ def test_reading_test_labels_is_caught():
         return SupervisedEstimator.fit(self, data, Split(train=range(len(data.labels))))
 
     register(fit=fit)
-    assert "test labels change nothing" in faults()
+    assert finds("test labels change nothing")
 
 
 def test_parameters_that_would_do_nothing_are_caught():
@@ -206,4 +207,4 @@ def test_parameters_that_would_do_nothing_are_caught():
         (TooWide, "in its search_space, trial cannot take dropout=1"),
     ]:
         register(base=base)
-        assert fault in next(run_checks("trial"))[1]
+        assert finds(fault)
