@@ -11,12 +11,11 @@ from hgzoo.core import Hypergraph
 from hgzoo.data import Dataset, Split
 from hgzoo.errors import InputError, NotFittedError
 from hgzoo.estimators import Estimator, SelfSupervisedEstimator
-from hgzoo.estimators.storage import read_model
 from hgzoo.own.hyperedges import Hyperedges
 from hgzoo.own.reading import OwnData, read
 from hgzoo.own.schema import Schema
 from hgzoo.own.sheets import Source
-from hgzoo.registry import create_model, load_model
+from hgzoo.registry import create_model, open_model
 
 DEFAULT, DEFAULT_WITHOUT_LABELS = "chgnn", "gmi"
 
@@ -68,7 +67,8 @@ class Predictor:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], device: str = "cpu") -> Self:
-        predictor, schema = cls(load_model(path, device)), read_model(path)[0].own_data
+        model, description = open_model(path, device)
+        predictor, schema = cls(model), description.own_data
         if schema is None:
             raise InputError(
                 f"{path} was fitted on arrays and knows no columns; open it with hgzoo.load_model"

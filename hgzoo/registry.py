@@ -12,7 +12,7 @@ from hgzoo.data import list_datasets
 from hgzoo.errors import InputError
 from hgzoo.estimators import Estimator
 from hgzoo.estimators.parameters import check_parameters
-from hgzoo.estimators.storage import read_model
+from hgzoo.estimators.storage import Description, read_model
 from hgzoo.names import resolve
 from hgzoo.papers import Paper
 from hgzoo.plugins import REGISTERED, check_name, claim, load_installed
@@ -73,13 +73,17 @@ def create_model(
 
 def load_model(path: str | os.PathLike[str], device: str = "cpu") -> Estimator:
     """The fitted model that ``model.save(path)`` wrote, on whichever device it was fitted."""
+    return open_model(path, device)[0]
+
+
+def open_model(path: str | os.PathLike[str], device: str) -> tuple[Estimator, Description]:
     description, weights = read_model(path)
     if description.model not in list_models():
         raise InputError(
             f"{path} holds the model {description.model!r}, which is not registered; "
             "install its package, or pass its file to hgzoo.load_plugin"
         )
-    return model_class(description.model).restore(description, weights, device)
+    return model_class(description.model).restore(description, weights, device), description
 
 
 @cache

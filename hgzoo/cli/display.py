@@ -33,8 +33,10 @@ def follow(
     task, stored, drawn = bar.add_task("", total=len(records)), 0, 0.0
 
     def frame(dataset: str) -> Group:  # the bar comes first, so that a short terminal shows it
+        if not table:
+            return Group(bar)
         current = boards(record for record in records if record.dataset == dataset)
-        return Group(bar, render(dataset_table(current[0]))) if table else Group(bar)
+        return Group(bar, render(dataset_table(current[0])))
 
     with Live(
         frame(records[0].dataset), console=screen, transient=True, refresh_per_second=2

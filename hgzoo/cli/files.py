@@ -1,6 +1,5 @@
 """The options that name a user's files, and what is said about them."""
 
-from collections import Counter
 from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING, Any
@@ -96,9 +95,10 @@ def describe(data: "OwnData") -> None:
         f"{groups.incidence.nnz:,} memberships. Isolated nodes: {len(isolated):,}{example}."
     )
     if encoding:
-        kinds = Counter(column.kind for column in encoding.columns)
-        names = {k: [column.name for column in encoding.columns if column.kind == k] for k in kinds}
-        listed = "; ".join(f"{kind}: {_some(names[kind], 6)}" for kind in kinds)
+        names: dict[str, list[str]] = {}
+        for column in encoding.columns:
+            names.setdefault(column.kind, []).append(column.name)
+        listed = "; ".join(f"{kind}: {_some(own, 6)}" for kind, own in names.items())
         say(f"Features: {x.shape[1]:,}, from these columns. {listed.capitalize()[0]}{listed[1:]}.")
     else:
         say("Features: none, so each node's hyperedges serve.")

@@ -60,6 +60,11 @@ class Problem:
             return cls(name, error, tidy_protocol(protocol or CATALOGUE[name].protocol))
         return cls(name, data, tidy_protocol(rule), entry.papers if entry else ())
 
+    @property
+    def preset_name(self) -> str | None:
+        """None for a dataset that is not registered, and so has no presets."""
+        return self.name if self.name in list_datasets() else None
+
     def split(self, seed: int) -> Split | None:
         if seed not in self._splits and isinstance(self.data, Dataset):
             self._splits[seed] = self.data.split(self.protocol, seed)
@@ -129,8 +134,9 @@ class Request:
     def model(self, name: str, problem: Problem, seed: int, **changes: Any) -> Estimator:
         values = self._config.values(name, problem.name) | self.fixed[name] | changes
         device = str(values.pop("device", self._device))
-        dataset = problem.name if problem.name in list_datasets() else None
-        model = create_model(name, dataset=dataset, preset=self._preset, seed=seed, **values)
+        model = create_model(
+            name, dataset=problem.preset_name, preset=self._preset, seed=seed, **values
+        )
         model.device = device  # unchecked: it may be a cluster's, which this machine lacks
         return model
 

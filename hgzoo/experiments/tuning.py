@@ -9,7 +9,6 @@ import pandas as pd
 import tomlkit
 from filelock import FileLock
 
-from hgzoo.data import list_datasets
 from hgzoo.data.protocols import check_seed
 from hgzoo.errors import InputError
 from hgzoo.estimators.parameters import saveable
@@ -118,8 +117,7 @@ def _score(
 
 def _values(search: Search, trial: Trial) -> dict[str, Any]:
     """The searched parameters, and any others that a plain ``bench`` would not give."""
-    dataset = search.problem.name if search.problem.name in list_datasets() else None
-    plain = create_model(search.name, dataset=dataset).get_params()
+    plain = create_model(search.name, dataset=search.problem.preset_name).get_params()
     return {
         key: value
         for key, value in (search.start.get_params() | trial.params).items()

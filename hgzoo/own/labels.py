@@ -38,8 +38,7 @@ def read_labels(
             raise table.error(stray[0], key, reason)
         notes.append(
             f"{table.source}: {len(stray):,} labelled ids match no node and are left out; the "
-            "first "
-            f"is {first} at {table.place(stray[0])}."
+            f"first is {first} at {table.place(stray[0])}."
         )
     if rows := first_conflict(owners, codes, known):
         earlier, later = (shorten(classes[codes[row]]) for row in rows)

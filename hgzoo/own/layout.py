@@ -19,9 +19,7 @@ class Layout:
     lift: Literal["cliques", "neighbourhoods"] | None = None  #: The hyperedges are an edge list.
     end_columns: Sequence[str] | None = None  #: The two of an edge list.
     ignore: Sequence[str] = ()  #: Feature columns to leave out.
-    categorical: Sequence[
-        str
-    ] = ()  #: Feature columns that hold categories, whatever they look like.
+    categorical: Sequence[str] = ()  #: Those that hold categories, whatever they look like.
     text: Sequence[str] = ()  #: Likewise for free text.
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None

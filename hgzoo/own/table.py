@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hgzoo.errors import InputError
+from hgzoo.names import fold as fold_name
 from hgzoo.names import unknown
 
 Codes = NDArray[np.intp]
@@ -17,7 +18,7 @@ Codes = NDArray[np.intp]
 
 def fold(name: str) -> str:
     """The form in which column names are compared: letter case, spaces, - and _ do not count."""
-    return "".join(tidy(name).casefold().replace("_", " ").replace("-", " ").split())
+    return fold_name("".join(tidy(name).casefold().split()))
 
 
 def tidy(value: Any) -> str:

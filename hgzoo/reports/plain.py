@@ -36,7 +36,7 @@ def to_csv(frame: pd.DataFrame) -> str:
 def _defuse(value: object) -> object:
     if not isinstance(value, str):
         return value
-    text = value if value.isprintable() else without_controls(value)
+    text = without_controls(value)
     is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not _PLAIN_NUMBER.fullmatch(
         text
     )
