@@ -30,6 +30,10 @@ def incidence(edges, num_nodes):
     return h
 
 
+def members_of(sets):
+    return [frozenset(row) for row in sets.tolil().rows]
+
+
 def inverse(values, exponent=1.0):
     return torch.tensor([float(v) ** -exponent if v > 0 else 0.0 for v in values])
 
@@ -58,6 +62,19 @@ def randomized(module):
 
 def affine(linear, x):
     return x @ linear.weight + (0 if linear.bias is None else linear.bias)
+
+
+def normalized_affine(linear, x):
+    centred = x - x.mean(-1, keepdim=True)
+    standard = centred / (centred.square().mean(-1, keepdim=True) + 1e-5).sqrt()
+    return affine(linear, standard * linear.gain + linear.shift)
+
+
+def perceptron(block, x):
+    z = (normalized_affine if hasattr(block.first, "gain") else affine)(block.first, x)
+    for norm, linear in zip(block.norms, block.rest, strict=True):
+        z = affine(linear, norm(z.relu()))
+    return z
 
 
 def infomax_layer(encoder, operator, x):

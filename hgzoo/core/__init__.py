@@ -6,6 +6,7 @@ from hgzoo.core.adjacency import (
     neighbour_mean,
     neighbours,
     normalized_adjacency,
+    other_members,
 )
 from hgzoo.core.devices import CPU, creating_on, find_device, moved
 from hgzoo.core.hypergraph import Hypergraph, derived
@@ -17,13 +18,14 @@ from hgzoo.core.propagation import (
     aggregator,
     mean_to_hyperedges,
     mean_to_nodes,
+    memberships_to_nodes,
     softmax_to_hyperedges,
     softmax_to_nodes,
     sum_to_hyperedges,
     sum_to_nodes,
 )
 from hgzoo.core.sampling import NeighbourSampler, inherited, whole_sizes
-from hgzoo.core.sparse import Features, SparseMatrix
+from hgzoo.core.sparse import Features, SparseMatrix, row_norms
 
 __all__ = [
     "CPU",
@@ -43,14 +45,17 @@ __all__ = [
     "inherited",
     "mean_to_hyperedges",
     "mean_to_nodes",
+    "memberships_to_nodes",
     "moved",
     "neighbour_degrees",
     "neighbour_mean",
     "neighbours",
     "normalized_adjacency",
+    "other_members",
     "padded",
     "power",
     "reordering",
+    "row_norms",
     "softmax_to_hyperedges",
     "softmax_to_nodes",
     "sum_to_hyperedges",

@@ -51,6 +51,13 @@ def neighbour_mean(hg: Hypergraph) -> RoundTrip:
 
 
 @derived
+def other_members(hg: Hypergraph) -> RoundTrip:
+    """Adds up, over a node's hyperedges, the mean of their other members."""
+    shares = power(hg.hyperedge_sizes - 1, -1)
+    return RoundTrip(hg, hyperedge=shares, loop=-sum_to_nodes(hg, shares))
+
+
+@derived
 def neighbours(hg: Hypergraph, max_pairs: int) -> SparseMatrix:
     """``A + I``, entry by entry, for models that need a value per pair.
 

@@ -248,6 +248,14 @@ class Hypergraph:
         nodes, offsets = self.members.columns.tolist(), self.members.offsets.tolist()
         return [nodes[offsets[e] : offsets[e + 1]] for e in range(self.num_hyperedges)]
 
+    def restricted(self, hyperedges: Any) -> Hypergraph:
+        """The same nodes and features, with the hyperedges at these positions alone."""
+        kept = self.incidence().tocsc()[:, hyperedges].tocoo()
+        hg = Hypergraph.__new__(Hypergraph)
+        hg._store(kept.row, kept.col, kept.shape, self.features, self.weights.numpy()[hyperedges])
+        hg._feature_names = self._feature_names
+        return hg
+
     @derived
     def with_self_loops(self, *, every_node: bool = False) -> Hypergraph:
         """Appends a hyperedge {v} for each node that has none, or for every node."""

@@ -47,6 +47,11 @@ def mean_to_nodes(
     return aggregator(hg, "nodes", weight, membership, mean=True) @ h
 
 
+def memberships_to_nodes(hg: Hypergraph, z: Tensor, *, mean: bool = False) -> Tensor:
+    """``(memberships, d) -> (nodes, d)``: the sum or the mean over each node's memberships."""
+    return _membership_aggregator(hg, mean) @ z
+
+
 def softmax_to_hyperedges(
     hg: Hypergraph, scores: Tensor, weight: Tensor | None = None, membership: Tensor | None = None
 ) -> "Attention":
@@ -92,6 +97,13 @@ def _plain_aggregator(hg: Hypergraph, target: Target, mean: bool) -> SparseMatri
         pattern, _ = hg.members.transposed
         values = pattern.at_columns(hg.weights)
     return SparseMatrix(pattern, pattern.normalize(values) if mean else values)
+
+
+@derived
+def _membership_aggregator(hg: Hypergraph, mean: bool) -> SparseMatrix:
+    flipped, order = hg.members.transposed
+    pattern = Pattern(flipped.offsets, order, hg.num_memberships)
+    return SparseMatrix(pattern, _plain_aggregator(hg, "nodes", mean).values)
 
 
 class Attention:

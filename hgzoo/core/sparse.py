@@ -39,6 +39,11 @@ class SparseMatrix:
         )
         return SparseMatrix(pattern, self.values.index_select(0, entries))
 
+    @property
+    def T(self) -> SparseMatrix:
+        """The transpose; it is not differentiable in the values."""
+        return SparseMatrix(self.pattern.transposed[0], self._transposed_values)
+
     def with_values(self, values: Tensor) -> SparseMatrix:
         return SparseMatrix(self.pattern, values)
 
@@ -79,6 +84,12 @@ class SparseMatrix:
 
 
 Features = Tensor | SparseMatrix
+
+
+def row_norms(x: Features) -> Tensor:
+    if isinstance(x, SparseMatrix):
+        return x.pattern.row_sums(x.values.square()).sqrt()
+    return x.norm(dim=1)
 
 
 def _linear(x: SparseMatrix, weight: Tensor, bias: Tensor | None = None) -> Tensor:

@@ -26,10 +26,10 @@ class HeadScores(nn.Module):
         return (self.vectors[:, :, None] * heads[:, None, :]).flatten(0, 1)
 
 
-def check_heads(model: str, hidden_dim: int, heads: int) -> None:
+def check_heads(model: str, hidden_dim: int, heads: int, name: str = "heads") -> None:
     if hidden_dim % heads:
         raise InputError(
-            f"{model} needs hidden_dim ({hidden_dim}) to be a multiple of heads ({heads})"
+            f"{model} needs hidden_dim ({hidden_dim}) to be a multiple of {name} ({heads})"
         )
 
 

@@ -1,6 +1,8 @@
 """Layers that several models are built from."""
 
+import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 import torch
@@ -8,6 +10,7 @@ from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph, RoundTrip, derived, normalized_adjacency, power
 from hgzoo.nn.layers import Linear
+from hgzoo.nn.pointwise import relu_dropout
 
 
 class Operator(Protocol):
@@ -45,6 +48,42 @@ class Convolution(nn.Module):
 
     def _add_bias(self, y: Tensor) -> Tensor:
         return y if self.bias is None else y.add_(self.bias)
+
+
+class InitialResidual(nn.Module):
+    """GCNII's layers. From ``X₀ = ReLU(X Θ + b)``, for l = 1, 2, … and ``β = ln(1 + 0.5 / l)``::
+
+    U = 0.9 P X + 0.1 X₀;   X' = (1 − β) U + β U Θ_l,   with a ReLU between the layers
+    """
+
+    def __init__(self, in_dim: int, dim: int, num_layers: int, dropout: float) -> None:
+        super().__init__()
+        self.dropout = dropout
+        self.first = Linear(in_dim, dim)
+        self.mixers = nn.ModuleList(Linear(dim, dim, bias=False) for _ in range(num_layers))
+
+    def from_projected(self, smooth: Callable[[Tensor], Tensor], z: Tensor) -> Tensor:
+        """``smooth`` applies P, and z is ``first(x)``."""
+        initial = z.relu()
+        for depth, mixer in enumerate(self.mixers, start=1):
+            u = smooth(relu_dropout(z, self.dropout, self.training)).lerp(initial, 0.1)
+            z = u.lerp(mixer(u), math.log1p(0.5 / depth))
+        return z
+
+
+@dataclass(frozen=True)
+class Restarted:
+    """The operator of ``steps`` times ``Y ← (1 − restart) P Y + restart X``, from Y = X."""
+
+    operator: Operator
+    restart: float
+    steps: int
+
+    def __matmul__(self, x: Tensor) -> Tensor:
+        y = x
+        for _ in range(self.steps):
+            y = (self.operator @ y).lerp_(x, self.restart)
+        return y
 
 
 def chebyshev_sum(

@@ -46,6 +46,17 @@ class Linear(nn.Module):
         return y if self.bias is None else y.add_(self.bias)
 
 
+class Dense(nn.Module):
+    """``X Θ + b`` as a layer of a :class:`Stack`, whatever the hypergraph."""
+
+    def __init__(self, in_dim: int, out_dim: int) -> None:
+        super().__init__()
+        self.linear = Linear(in_dim, out_dim)
+
+    def forward(self, hg: Hypergraph, x: Features) -> Tensor:
+        return self.linear(x)
+
+
 def projection_head(
     in_dim: int, hidden_dim: int, out_dim: int, activation: type[nn.Module] = ELU
 ) -> nn.Sequential:

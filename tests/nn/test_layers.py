@@ -4,9 +4,18 @@ import torch
 import torch.nn.functional as F
 
 from hgzoo.core import SparseMatrix
-from hgzoo.nn import Convolution, FeatureScaler, Linear, PReLU, dropout, elu, relu_dropout
+from hgzoo.nn import (
+    Convolution,
+    FeatureScaler,
+    Linear,
+    NormalizedLinear,
+    PReLU,
+    dropout,
+    elu,
+    relu_dropout,
+)
 from hgzoo.nn.pointwise import elu_dropout
-from tests.helpers import close, example, projection, randomized, symmetric
+from tests.helpers import close, example, normalized_affine, projection, randomized, symmetric
 
 
 def sparse(x):
@@ -94,3 +103,10 @@ def test_auto_scales_sparse_counts_by_rows_and_signed_values_by_columns():
     x = torch.tensor([[1.0, 3], [0, 0], [0, 0], [0, 0]])
     close(scaled(sparse(x), "auto")[0], [0.25, 0.75])
     close(scaled(sparse(-x), "auto")[0], [-1, -1])
+
+
+def test_a_layer_norm_on_sparse_features_equals_that_on_dense_ones():
+    x = torch.randn(6, 9) * (torch.rand(6, 9) < 0.3)
+    x[0], linear = 0, randomized(NormalizedLinear(9, 4))
+    for given in (x, SparseMatrix.from_scipy(x.numpy())):
+        close(linear(given), normalized_affine(linear, x))
