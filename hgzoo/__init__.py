@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from hgzoo.predictor import Predictor
     from hgzoo.registry import create_model, list_models, load_model, register
     from hgzoo.reports.folder import report
+    from hgzoo.tasks import split_hyperedges
 
 __all__ = [
     "HIF",
@@ -41,6 +42,7 @@ __all__ = [
     "register_dataset",
     "report",
     "shared_values",
+    "split_hyperedges",
     "tune",
 ]
 
@@ -60,6 +62,7 @@ _EXPORTS = {
     "plugins": ["load_plugin"],
     "registry": ["create_model", "list_models", "load_model", "register"],
     "reports.folder": ["report"],
+    "tasks": ["split_hyperedges"],
 }
 _PACKAGES = {"core", "data", "errors", "estimators", "models", "nn", "registry", "tasks", "testing"}
 

@@ -5,6 +5,9 @@ from difflib import get_close_matches
 
 from hgzoo.errors import InputError
 
+#: Of negative hyperedges. Reports need the names too, and should not wait for torch to load.
+SAMPLERS = ("random", "grown", "swapped")
+
 
 def fold(name: str) -> str:
     """The form in which names are compared: letter case, ``-`` and ``_`` do not count."""

@@ -46,13 +46,19 @@ def groups(kind: str) -> dict[str, list[str]]:
     return _read("_groups")[kind]
 
 
-def choose(choice: Any, known: Iterable[str], kind: str, also: type | tuple[()] = ()) -> list[Any]:
-    """Expands commas, groups and ``all``, and drops repeats. Objects of the type ``also`` stay."""
+def choose(
+    choice: Any, known: Iterable[str], kind: str, also: type | tuple[()] = (), expand: bool = True
+) -> list[Any]:
+    """Expands commas, groups and ``all``, and drops repeats. Objects of the type ``also`` stay.
+
+    Without ``expand``, groups and ``all`` add nothing.
+    """
     names = list(dict.fromkeys(known))
     meanings = {
         group: [n for n in members if n in names] for group, members in groups(kind).items()
     }
-    meanings = {name: [name] for name in names} | meanings | {"all": names}
+    meanings |= {"all": names}
+    meanings = {name: [name] for name in names} | {g: own * expand for g, own in meanings.items()}
     chosen: list[Any] = []
     several = isinstance(choice, Iterable) and not isinstance(choice, str)
     for item in choice if several else [choice]:
@@ -63,7 +69,7 @@ def choose(choice: Any, known: Iterable[str], kind: str, also: type | tuple[()] 
         else:
             for name in filter(str.strip, item.split(",")):
                 chosen += meanings[resolve(name, meanings, kind)]
-    if not chosen:
+    if expand and not chosen:
         raise InputError(f"no {kind} was chosen")
     return list(dict.fromkeys(chosen))
 

@@ -23,7 +23,7 @@ __all__ = ["Paper", "create_model", "list_models", "load_model", "model_class", 
 Model = TypeVar("Model", bound=type[Estimator])
 
 _SHIPPED = "hgzoo.models"
-_KINDS = {"supervised": 0, "self-supervised": 1, "joint": 2}
+_KINDS = {"closed-form": 0, "supervised": 1, "self-supervised": 2, "joint": 3}
 
 
 def register(name: str, *, paper: Paper | None = None) -> Callable[[Model], Model]:
@@ -49,7 +49,7 @@ def register(name: str, *, paper: Paper | None = None) -> Callable[[Model], Mode
 
 
 def list_models() -> list[str]:
-    """Every registered name: supervised models first, then self-supervised and joint ones."""
+    """Every registered name: closed-form, supervised, self-supervised and then joint models."""
     _import_shipped()
     load_installed()
     models = REGISTERED["model"]

@@ -35,7 +35,7 @@ def test_the_commands_for_own_files_run_and_predict_well(page, folder, tmp_path,
     blocks = re.findall(r'```sh title="steps"\n(.*?)```', (ROOT / page).read_text("utf-8"), re.S)
     for step in "".join(blocks).splitlines():
         line, _, target = step.removeprefix("hgzoo ").partition(" > ")
-        result = command(line + " --set epochs=60" * line.startswith(("fit", "bench")))
+        result = command(line + " --set epochs=60" * line.startswith("bench"))
         assert result.exit_code == 0, result.stderr
         Path(target or "printed").write_text(result.stdout, encoding="utf-8")
     labels = pd.read_csv("predictions.csv", index_col="node")["label"]

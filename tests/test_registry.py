@@ -15,9 +15,9 @@ from hgzoo.testing.examples import planted
 
 
 def test_the_groups_cover_the_shipped_models_and_name_real_datasets():
-    chgnn, tpgcl = presets.groups("model").values()
+    chgnn, tpgcl, newer = presets.groups("model").values()
     assert (len(chgnn), len(tpgcl)) == (14, 10)
-    assert {*chgnn, *tpgcl} == set(hgzoo.list_models())
+    assert {*chgnn, *tpgcl, *newer} == set(hgzoo.list_models())
     assert all(
         set(names) < set(hgzoo.list_datasets()) for names in presets.groups("dataset").values()
     )
@@ -32,7 +32,7 @@ def test_names_ignore_case_and_separators(name):
     ("name", "params", "message"),
     [
         ("chgn", {}, "did you mean chgnn"),
-        ("transformer-xl", {}, "choose from ast, chebnet"),
+        ("transformer-xl", {}, "choose from auto, hypernd"),
         ("hgnn", {"epoch": 5}, "hgnn parameter 'epoch'; did you mean epochs"),
         ("mlp", {"self_loops": True}, "unknown mlp parameter"),
         ("hgnn", {"epochs": 0}, "epochs=0: it should be greater than or equal to 1"),
@@ -64,7 +64,12 @@ def test_later_settings_win(monkeypatch):
     assert hgzoo.create_model("hgnn", preset="paper").epochs == 7
 
 
-@pytest.mark.parametrize("name", hgzoo.list_models())
+def test_auto_has_one_configuration_for_every_dataset():
+    models = [hgzoo.create_model("auto", dataset=name) for name in hgzoo.list_datasets()]
+    assert all(model.get_params() == hgzoo.create_model("auto").get_params() for model in models)
+
+
+@pytest.mark.parametrize("name", [name for name in hgzoo.list_models() if name != "auto"])
 def test_presets_are_valid_and_say_where_they_came_from(name):
     file = tomllib.loads((presets.FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
     assert file["paper"]["source"]

@@ -12,7 +12,7 @@ from hgzoo.cli.bench import bench
 from hgzoo.cli.check import check
 from hgzoo.cli.describe import datasets, models
 from hgzoo.cli.fit import fit
-from hgzoo.cli.predict import embed, predict
+from hgzoo.cli.predict import cluster, embed, predict, score, suggest
 from hgzoo.cli.report import report
 from hgzoo.cli.reproduce import reproduce
 from hgzoo.cli.tune import tune
@@ -53,5 +53,8 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")  # a missing ± must not cost a finished table
 
 
-for command in (bench, check, datasets, embed, fit, models, predict, report, reproduce, tune):
+for command in (
+    *(bench, check, datasets, models, report, reproduce, tune),
+    *(fit, predict, embed, cluster, score, suggest),
+):
     main.add_command(command)

@@ -17,6 +17,7 @@ from hgzoo.cli.files import datasets_from, own_files
 @click.option("--dataset", "datasets", multiple=True, show_default="cora", help="Likewise.")
 @click.option("--runs", type=click.IntRange(min=1), default=5, help="Splits per model.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="Run r uses this seed plus r.")
+@options.task
 @options.protocol
 @options.setup
 @options.plugin

@@ -48,9 +48,7 @@ def follow(
                 live.update(frame(record.dataset))
                 drawn = time.monotonic()
             if record.status != OK or (log and not screen.is_interactive and not was_stored):
-                outcome = (
-                    f"{record.scores['accuracy']:.1%}" if record.status == OK else record.status
-                )
+                outcome = f"{record.score:.1%}" if record.status == OK else record.status
                 run = f"{record.model} on {record.dataset}, seed {record.seed}"
                 line = f"[{count}/{len(records)}] {run}: {outcome}"
                 screen.print(one_line(line), soft_wrap=True)

@@ -101,7 +101,7 @@ def describe(data: "OwnData") -> None:
         listed = "; ".join(f"{kind}: {_some(own, 6)}" for kind, own in names.items())
         say(f"Features: {x.shape[1]:,}, from these columns. {listed.capitalize()[0]}{listed[1:]}.")
     else:
-        say("Features: none, so each node's hyperedges serve.")
+        say("Features: none, so the hyperedges alone are used.")
     counts = [f"{name}: {count:,}" for name, count in data.classes.items()]
     say(
         f"Labels: {sum(data.classes.values()):,} ({_some(counts, 50)})."

@@ -11,7 +11,7 @@ from hgzoo.errors import PluginError, PluginWarning
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
-def _together(*options: Decorator) -> Decorator:
+def together(*options: Decorator) -> Decorator:
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         for option in reversed(options):
             command = option(command)
@@ -65,14 +65,22 @@ plugin = click.option(
 
 device = click.option("--device", default="cpu", help="cpu, cuda or cuda:N.")
 
+task = click.option(
+    "--task",
+    type=click.Choice(
+        ["classification", "clustering", "hyperedge-prediction"], case_sensitive=False
+    ),
+    default="classification",
+)
+
 protocol = click.option(
     "--protocol",
     help="per-class:K, ratio:TRAIN, ratio:TRAIN/VAL or published.",
-    show_default="the dataset's own",
+    show_default="the dataset's own; ratio:0.6/0.2 for hyperedges",
 )
 
 #: The other fields of ``hgzoo.experiments.grid.Choices``.
-setup = _together(
+setup = together(
     click.option(
         "--preset",
         type=click.Choice(["default", "paper"], case_sensitive=False),
@@ -94,7 +102,7 @@ jobs = click.option(
 )
 
 #: The fields of ``hgzoo.experiments.runner.Resources``, but for ``out``.
-resources = _together(
+resources = together(
     jobs,
     click.option(
         "--timeout",

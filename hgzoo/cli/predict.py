@@ -1,4 +1,4 @@
-"""``hgzoo predict`` and ``hgzoo embed``."""
+"""The commands that answer from a saved model, each by the Predictor's method of its name."""
 
 from typing import Any
 
@@ -8,21 +8,22 @@ from hgzoo.cli import options
 from hgzoo.cli.files import own_files
 
 
-def _command(name: str, meaning: str) -> click.Command:
+def _command(name: str, meaning: str, *own: options.Decorator) -> click.Command:
     @click.command(name, help=meaning)
     @click.argument("path")
+    @options.together(*own)
     @own_files(training=False, required=True)
     @options.device
     @options.plugin
     @options.formats("csv", "json", default="csv", help="json never alters an id.")
-    def command(path: str, files: dict[str, Any], device: str, form: str) -> None:
+    def command(path: str, files: dict[str, Any], device: str, form: str, **asked: Any) -> None:
         from hgzoo.cli.terminal import say
         from hgzoo.predictor import Predictor
         from hgzoo.reports.plain import to_csv
 
         predictor = Predictor.load(path, device)
         data = predictor.read(**files)
-        frame = getattr(predictor, name)(data)
+        frame = getattr(predictor, name)(data, **asked)
         for note in data.notes:
             say(note)
         text = (
@@ -39,3 +40,20 @@ predict = _command(
     "predict", "Print each node's label and confidence, from the model saved at PATH."
 )
 embed = _command("embed", "Print each node's embedding, from the model saved at PATH.")
+cluster = _command(
+    "cluster",
+    "Print each node's cluster, from the embeddings of the model saved at PATH.",
+    click.option("--clusters", type=click.IntRange(min=2), required=True, help="How many."),
+)
+score = _command(
+    "score",
+    "Print how likely each candidate group is a hyperedge, by the model saved at PATH.",
+    click.option("--candidates", metavar="FILE", required=True, help="In any form of hyperedges."),
+)
+suggest = _command(
+    "suggest",
+    "Print the likeliest nodes to add to a group, by the model saved at PATH.",
+    click.option("--group", metavar="ID", help="One of the hyperedges."),
+    click.option("--member", "members", metavar="ID", multiple=True, help="May be repeated."),
+    click.option("--top", type=click.IntRange(min=1), default=10, help="How many."),
+)

@@ -53,6 +53,7 @@ from hgzoo.cli.files import datasets_from, own_files
     default="tuned.toml",
     help="The file for --config; other tables in it stay.",
 )
+@options.task
 @options.protocol
 @options.setup
 @options.plugin
@@ -69,7 +70,7 @@ def tune(save: str, out: str | None, **request: Any) -> None:
     from hgzoo.cli.display import print_tables
     from hgzoo.cli.terminal import say
     from hgzoo.experiments import tuning
-    from hgzoo.experiments.records import OK
+    from hgzoo.experiments.records import OK, SCORES, main_score
     from hgzoo.experiments.search import Search, Trial
     from hgzoo.reports.tables import Entry, Table, percent
 
@@ -77,7 +78,7 @@ def tune(save: str, out: str | None, **request: Any) -> None:
 
     def on_trial(search: Search, trial: Trial) -> None:
         searches[search] = None
-        outcome = f"{trial.accuracy:.1%}" if trial.status == OK else trial.status
+        outcome = f"{trial.score:.1%}" if trial.status == OK else trial.status
         values = ", ".join(f"{key}={value}" for key, value in trial.params.items())
         name = f"{search.name} on {search.problem.name}"
         say(f"{name}, trial {trial.number}: {outcome} ({values or 'as it stands'})")
@@ -91,15 +92,16 @@ def tune(save: str, out: str | None, **request: Any) -> None:
         sys.exit(130)
 
     def score(trial: Trial | None) -> Entry:
-        return percent([trial.accuracy]) if trial and trial.status == OK else Entry("failed")
+        return percent([trial.score]) if trial and trial.status == OK else Entry("failed")
 
     rows = [
         [Entry(s.name), Entry(s.problem.name), score(s.trials[0]), score(s.best)] for s in searches
     ]
+    measure = SCORES[request["task"]][main_score(request["task"])]
     methods = "; ".join(dict.fromkeys(search.scoring.method for search in searches))
     header = ["Model", "Dataset", "Before (%)", "Best (%)"]
-    note = "The best of many is optimistic; bench gives the test accuracy."
-    print_tables([Table(f"Accuracy on {methods}", header, rows, note)], "table")
+    note = "The best of many is optimistic; bench gives the test score."
+    print_tables([Table(f"{measure} on {methods}", header, rows, note)], "table")
     if any(search.best for search in searches):
         say(f"Wrote {save}; pass it to hgzoo bench --config.")
     if not all(search.best for search in searches):

@@ -18,6 +18,7 @@ from hgzoo.errors import InputError
 class Dataset:
     """A hypergraph and a label per node: numbers or strings, with None or NaN where unknown.
 
+    ``labels`` may be None for hyperedge prediction.
     ``name`` selects presets and appears in tables; ``protocol`` is the default of :meth:`split`.
     ``published`` holds the splits of that protocol, or is a function that fetches them.
     """
@@ -49,7 +50,8 @@ class Dataset:
             if not splits:
                 raise InputError(f"{self.name} has no published splits; use per-class:K or a ratio")
             return Split(**splits[seed % len(splits)].parts())  # a copy: the list is shared
-        nodes = np.flatnonzero(~pd.isna(self.labels))
+        if not len(nodes := np.flatnonzero(~pd.isna(self.labels))):
+            raise InputError(f"this needs labels, and no node of {self.name} has one")
         return draw_split(protocol, nodes, self.labels_of(nodes), seed, self.name)
 
     def labels_of(self, nodes: Positions) -> NDArray[Any]:
@@ -81,6 +83,8 @@ class Dataset:
 
 
 def _read_labels(labels: Any, num_nodes: int) -> NDArray[Any]:
+    if labels is None:
+        return np.full(num_nodes, None)
     if isinstance(labels, np.ndarray | Tensor):
         array = to_numpy(labels).copy()
     else:

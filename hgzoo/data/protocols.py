@@ -64,3 +64,14 @@ def draw_split(
     if not len(test):
         raise InputError(f"{protocol} leaves none of the {len(nodes)} labelled nodes for testing")
     return Split(train=np.sort(train), val=np.sort(val), test=np.sort(test))
+
+
+def stratified_folds(
+    nodes: Positions, labels: NDArray[Any], folds: int, seed: int
+) -> list[Positions]:
+    """A class's only label always trains, so every fold sees every class. There may be none."""
+    order = np.random.default_rng(seed).permutation(len(nodes))
+    _, codes, sizes = np.unique(labels[order], return_inverse=True, return_counts=True)
+    by_class = np.argsort(codes, kind="stable")
+    dealt = nodes[order][by_class][sizes[codes[by_class]] > 1]
+    return [np.sort(dealt[fold::folds]) for fold in range(min(folds, len(dealt)))]

@@ -2,6 +2,8 @@
 
 from hgzoo.estimators.base import Estimator
 from hgzoo.estimators.batches import MiniBatchEstimator
+from hgzoo.estimators.closed import ClosedFormEstimator, Solved
+from hgzoo.estimators.gradient import GradientEstimator
 from hgzoo.estimators.kinds import JointEstimator, SelfSupervisedEstimator, SupervisedEstimator
 from hgzoo.estimators.parameters import (
     Count,
@@ -17,9 +19,11 @@ from hgzoo.estimators.training import Epoch
 
 __all__ = [
     "Choice",
+    "ClosedFormEstimator",
     "Count",
     "Epoch",
     "Estimator",
+    "GradientEstimator",
     "JointEstimator",
     "LogUniform",
     "MiniBatchEstimator",
@@ -29,6 +33,7 @@ __all__ = [
     "Real",
     "SampleSize",
     "SelfSupervisedEstimator",
+    "Solved",
     "SupervisedEstimator",
     "Temperature",
     "Uniform",

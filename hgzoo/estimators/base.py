@@ -23,7 +23,7 @@ from hgzoo.estimators.storage import Description, write_model
 from hgzoo.estimators.training import OnEpoch
 from hgzoo.nn import FeatureScaler, Normalization
 from hgzoo.papers import Paper
-from hgzoo.tasks import Classification, classification_scores
+from hgzoo.tasks import Classification, SetScorer, classification_scores, k_means
 
 Forward = Callable[[Hypergraph, Features], Tensor]
 
@@ -70,6 +70,10 @@ class Estimator(ABC):
     ) -> None:
         """Trains it in place."""
 
+    def build_scoring_network(self, num_features: int) -> Network:
+        """An untrained network for hyperedge prediction."""
+        raise InputError(f"{self._title} is bound to class labels, and predicts no hyperedges")
+
     def infer(self, forward: Forward, network: Network, hg: Hypergraph) -> Tensor:
         """A row per node from ``forward``, which is the network or a part of it."""
         inputs = self.place(network, hg)
@@ -92,8 +96,8 @@ class Estimator(ABC):
     def fit(self, data: Dataset, split: Split, *, on_epoch: OnEpoch | None = None) -> Self:
         """Trains from scratch. A fit that fails leaves the model as it was."""
         self.__post_init__()  # parameters may have been assigned since
-        _expect(data, Dataset, "fit")
-        _expect(split, Split, "fit")
+        expect(data, Dataset, "fit")
+        expect(split, Split, "fit")
         hg = data.hypergraph
         with seeded(self.seed, self.torch_device):
             task = Classification(data, split)
@@ -104,8 +108,8 @@ class Estimator(ABC):
 
     def evaluate(self, data: Dataset, split: Split) -> dict[str, float]:
         """``accuracy`` and ``macro_f1`` on ``split.test``."""
-        _expect(data, Dataset, "evaluate")
-        _expect(split, Split, "evaluate")
+        expect(data, Dataset, "evaluate")
+        expect(split, Split, "evaluate")
         if not len(split.test):
             raise InputError("the split has no test nodes to evaluate on")
         truth = data.labels_of(split.test)
@@ -122,7 +126,13 @@ class Estimator(ABC):
 
     def embed(self, hg: Hypergraph) -> NDArray[np.float32]:
         """A vector per node: the last hidden layer, or a label-free encoder's output."""
-        return self._run(hg, embed=True).numpy()
+        self._require_fitted()
+        encoder = self.network_.encoder
+        return self._run(hg, getattr(encoder, "embed", encoder)).numpy()
+
+    def cluster(self, hg: Hypergraph, clusters: int) -> NDArray[np.int64]:
+        """A number per node, by k-means on the embeddings. Cluster 0 is the largest."""
+        return k_means(self.embed(hg), clusters, self.seed)
 
     def get_params(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in parameter_names(type(self))}
@@ -137,6 +147,7 @@ class Estimator(ABC):
             params=saveable(type(self), self._params_except({"device"}), self.name),
             classes=self.classes_.tolist(),
             columns=self.columns_,
+            scores_hyperedges=isinstance(self.network_.head, SetScorer),
             own_data=schema,
         )
         write_model(path, description, self.network_.state_dict())
@@ -146,7 +157,8 @@ class Estimator(ABC):
         """The fitted model that ``save`` described."""
         model = cls(**check_parameters(cls, saved.params | {"device": device}, saved.model))
         with seeded(model.seed):
-            network = model.build_network(saved.columns.count, len(saved.classes))
+            num_classes = None if saved.scores_hyperedges else len(saved.classes)
+            network = model._build(saved.columns.count, num_classes)
         try:
             network.load_state_dict(weights)
         except RuntimeError as error:
@@ -158,10 +170,15 @@ class Estimator(ABC):
     def _title(self) -> str:
         return vars(type(self)).get("name", type(self).__name__)
 
-    def _untrained(self, hg: Hypergraph, num_classes: int) -> Network:
+    def _build(self, num_features: int, num_classes: int | None) -> Network:
+        if num_classes is None:
+            return self.build_scoring_network(num_features)
+        return self.build_network(num_features, num_classes)
+
+    def _untrained(self, hg: Hypergraph, num_classes: int | None) -> Network:
         if hg.is_weighted and not self.uses_weights:
             warnings.warn(f"{self._title} ignores hyperedge weights", stacklevel=3)
-        network = self.build_network(hg.inputs.shape[1], num_classes)
+        network = self._build(hg.inputs.shape[1], num_classes)
         network.scaler.fit(hg.inputs, self.normalize)
         return network.to(self.torch_device)
 
@@ -179,22 +196,26 @@ class Estimator(ABC):
         if self._params_except(self.adjustable) != self._fitted_params:
             raise NotFittedError(f"the parameters of {self._title} have changed; call fit again")
 
-    def _run(self, hg: Hypergraph, *, embed: bool = False) -> Tensor:
+    def _shown(self, hg: Hypergraph) -> Hypergraph:
+        """With the features that the fit had."""
+        return hg
+
+    def _run(self, hg: Hypergraph, part: Forward | None = None) -> Tensor:
+        """The class scores, or the output of a ``part`` of the network."""
         self._require_fitted()
-        _expect(hg, Hypergraph, "predicting")
-        if not (embed or len(self.classes_)):
-            raise InputError(f"{self._title} was fitted without labels, so it can only embed")
-        network = self.network_.to(self.torch_device)
-        run = getattr(network.encoder, "embed", network.encoder) if embed else network
+        expect(hg, Hypergraph, "predicting")
+        if part is None and not len(self.classes_):
+            raise InputError(f"{self._title} was fitted without labels, so it predicts none")
+        network, hg = self.network_.to(self.torch_device), self._shown(hg)
         with seeded(self.seed, self.torch_device), torch.no_grad():
             self.columns_.check(hg)
-            output = self.infer(run, network, hg).cpu()
+            output = self.infer(network if part is None else part, network, hg).cpu()
         if not output.isfinite().all():
             raise DivergedError("the output is not finite; lower lr or scale the features")
         return output
 
 
-def _expect(value: object, kind: type, action: str) -> None:
+def expect(value: object, kind: type, action: str) -> None:
     if not isinstance(value, kind):
         hint = "; pass data.hypergraph" if isinstance(value, Dataset) and kind is Hypergraph else ""
         raise InputError(f"{action} needs a {kind.__name__}, not a {type(value).__name__}{hint}")

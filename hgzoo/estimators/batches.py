@@ -7,11 +7,12 @@ import torch
 from torch import Tensor
 
 from hgzoo.core import Features, Hypergraph, NeighbourSampler, SparseMatrix, creating_on, moved
+from hgzoo.errors import InputError
 from hgzoo.estimators.base import Forward, Network
 from hgzoo.estimators.kinds import SupervisedEstimator
 from hgzoo.estimators.parameters import Count
 from hgzoo.estimators.training import OnEpoch
-from hgzoo.tasks import Classification
+from hgzoo.tasks import Classification, HyperedgePrediction
 
 
 @dataclass(kw_only=True, eq=False)
@@ -54,6 +55,13 @@ class MiniBatchEstimator(SupervisedEstimator):
         self.descend(
             network.encoder, objective, losses, validate if task.has_validation else None, on_epoch
         )
+
+    def learn_hyperedges(
+        self, network: Network, x: Features, task: HyperedgePrediction, on_epoch: OnEpoch | None
+    ) -> None:
+        if self.batch_size is not None:
+            raise InputError("hyperedge prediction takes no batch_size: a step needs every node")
+        super().learn_hyperedges(network, x, task, on_epoch)
 
     def infer(self, forward: Forward, network: Network, hg: Hypergraph) -> Tensor:
         if self.batch_size is None:

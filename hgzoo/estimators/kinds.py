@@ -1,69 +1,28 @@
-"""The ways to train. A model picks one, and supplies an encoder and any loss of its own."""
+"""The ways to train by gradient descent. A model supplies an encoder and any loss of its own."""
 
 import copy
 from abc import abstractmethod
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from itertools import count
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hgzoo.core import Features, Hypergraph, creating_on, moved
+from hgzoo.core import CPU, Features, Hypergraph, creating_on, moved
 from hgzoo.data import Dataset, Split
 from hgzoo.errors import DivergedError
-from hgzoo.estimators.base import Estimator, Network
+from hgzoo.estimators.base import Network
 from hgzoo.estimators.columns import Columns
+from hgzoo.estimators.gradient import GradientEstimator
 from hgzoo.estimators.parameters import Count, NonNegative, Positive, Probability
-from hgzoo.estimators.search import Choice, LogUniform, Uniform
+from hgzoo.estimators.search import LogUniform, Uniform
 from hgzoo.estimators.seeding import seeded
-from hgzoo.estimators.training import Adam, OnEpoch, train
+from hgzoo.estimators.training import OnEpoch
 from hgzoo.nn.layers import LayerFactory, Stack
-from hgzoo.tasks import Classification, Probe
-
-
-@dataclass(kw_only=True, eq=False)
-class GradientEstimator(Estimator):
-    """What every model that trains by gradient descent has."""
-
-    decoupled_decay: ClassVar[bool] = False  #: True for AdamW.
-
-    epochs: Count = 200  #: Passes over the training nodes.
-    lr: Positive = 0.01  #: Adam's learning rate.
-    weight_decay: NonNegative = 5e-4  #: Adam's weight decay.
-    hidden_dim: Count = 64  #: Width of the hidden layers.
-    num_layers: Count = 2  #: Depth of the encoder.
-
-    search_space = Estimator.search_space | {"normalize": Choice("auto", "columns", "none")}
-
-    @abstractmethod
-    def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
-        """A module ``(hg, x) -> (nodes, out_dim)``, where x may be sparse."""
-
-    def widths(self, in_dim: int, out_dim: int) -> list[int]:
-        return [in_dim, *[self.hidden_dim] * (self.num_layers - 1), out_dim]
-
-    def decay_of(self, parameter: str) -> float:
-        """The weight decay of a parameter, by its name under ``encoder.`` or ``objective.``."""
-        return self.weight_decay
-
-    def lr_at(self, epoch: int) -> float:
-        """The learning rate of an epoch, counted from 0."""
-        return self.lr
-
-    def descend(
-        self,
-        encoder: nn.Module,
-        objective: nn.Module,
-        losses: Callable[[], Iterable[Tensor]],
-        validate: Callable[[], tuple[float, float]] | None,
-        on_epoch: OnEpoch | None,
-    ) -> None:
-        module = nn.ModuleDict({"encoder": encoder, "objective": objective})
-        decays = {p: self.decay_of(name) for name, p in module.named_parameters()}
-        optimizer = Adam(decays, self.decoupled_decay)
-        train(module, losses, optimizer, self.lr_at, self.epochs, validate, on_epoch)
+from hgzoo.tasks import Classification, HyperedgePrediction, Probe, SetScorer, Supervision
+from hgzoo.tasks.hyperedges import Step
 
 
 @dataclass(kw_only=True, eq=False)
@@ -123,11 +82,27 @@ class SupervisedEstimator(GradientEstimator):
                 on_epoch,
             )
 
+    def learn_hyperedges(
+        self, network: Network, x: Features, task: HyperedgePrediction, on_epoch: OnEpoch | None
+    ) -> None:
+        encoder, scorer, numbers, held = network.encoder, network.head, count(), task.validation
+        assert isinstance(scorer, SetScorer)
+        with creating_on(CPU):  # as in learn, so that a seed gives the same weights on any device
+            objective = self.build_objective(x.shape[1], self.hidden_dim).to(self.torch_device)
+
+        def losses() -> list[Tensor]:
+            fold, examples = task.step(next(numbers))
+            return [objective(encoder, task.folds[fold], x, Step(scorer, examples))]
+
+        def validate() -> tuple[float, float]:
+            assert held is not None
+            return held.validate(scorer(encoder(task.seen, x), held.sets))
+
+        self.descend(encoder, objective, losses, validate if held else None, on_epoch, scorer)
+
 
 class TaskLoss(nn.Module):
-    def forward(
-        self, encoder: nn.Module, hg: Hypergraph, x: Features, task: Classification
-    ) -> Tensor:
+    def forward(self, encoder: nn.Module, hg: Hypergraph, x: Features, task: Supervision) -> Tensor:
         return task.loss(encoder(hg, x))
 
 
@@ -168,14 +143,21 @@ class SelfSupervisedEstimator(GradientEstimator):
     def learn(
         self, network: Network, hg: Hypergraph, task: Classification, on_epoch: OnEpoch | None
     ) -> None:
-        self._fit_probe(network, *self._train_encoder(network, hg, on_epoch), task)
+        hg, x = self.place(network, hg)
+        self._train_encoder(network, hg, x, on_epoch)
+        self._fit_probe(network, hg, x, task)
+
+    def learn_hyperedges(
+        self, network: Network, x: Features, task: HyperedgePrediction, on_epoch: OnEpoch | None
+    ) -> None:
+        self._train_encoder(network, task.seen, x, on_epoch)
 
     def fit_encoder(self, hg: Hypergraph, *, on_epoch: OnEpoch | None = None) -> Self:
         """Trains without any label. The model can then ``embed``, but not predict."""
         self.__post_init__()
         with seeded(self.seed, self.torch_device):
             network = self._untrained(hg, num_classes=0)
-            self._train_encoder(network, hg, on_epoch)
+            self._train_encoder(network, *self.place(network, hg), on_epoch)
         self._adopt(network, np.array([]), Columns.of(hg))
         return self
 
@@ -191,13 +173,13 @@ class SelfSupervisedEstimator(GradientEstimator):
         return twin
 
     def _train_encoder(
-        self, network: Network, hg: Hypergraph, on_epoch: OnEpoch | None
-    ) -> tuple[Hypergraph, Features]:
-        device, encoder, (hg, x) = self.torch_device, network.encoder, self.place(network, hg)
-        objective = self.build_objective(x.shape[1], self.hidden_dim).to(device)
+        self, network: Network, hg: Hypergraph, x: Features, on_epoch: OnEpoch | None
+    ) -> None:
+        device, encoder = self.torch_device, network.encoder
+        with creating_on(CPU):
+            objective = self.build_objective(x.shape[1], self.hidden_dim).to(device)
         with creating_on(device):
             self.descend(encoder, objective, lambda: [objective(encoder, hg, x)], None, on_epoch)
-        return hg, x
 
     def _fit_probe(
         self, network: Network, hg: Hypergraph, x: Features, task: Classification

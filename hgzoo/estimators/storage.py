@@ -25,6 +25,7 @@ class Description(BaseModel):
     params: dict[str, JsonValue]
     classes: list[JsonValue]
     columns: Columns
+    scores_hyperedges: bool = False  #: It was fitted for hyperedge prediction.
     own_data: dict[str, JsonValue] | None = None  #: How to read its user's files.
 
 

@@ -10,17 +10,17 @@ from functools import cache
 from importlib import import_module, metadata
 from typing import Any
 
+import pandas as pd
 import torch
-from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from hgzoo.data import Dataset, Split
-from hgzoo.data.protocols import in_development
 from hgzoo.data.split import Positions
 from hgzoo.estimators import Epoch, Estimator, SelfSupervisedEstimator
-from hgzoo.experiments.records import FOUR_FIFTHS
+from hgzoo.experiments.records import CLASSIFICATION
 from hgzoo.experiments.sources import check_installed
-from hgzoo.tasks import classification_scores
+from hgzoo.experiments.tasks import TASKS, Task
+from hgzoo.tasks.references import Reference
 
 #: Above this many memberships, the operators of all models together would outweigh any one fit.
 SHARED_MEMBERSHIPS = 250_000
@@ -32,7 +32,8 @@ class Workspace:
     """What a worker keeps from one run to the next: a dataset, and what was derived from it."""
 
     def __init__(self, data: Dataset) -> None:
-        self._data = Dataset(data.hypergraph, data.labels)  # without a function that fetches splits
+        labels = None if pd.isna(data.labels).all() else data.labels
+        self._data = Dataset(data.hypergraph, labels)  # without a function that fetches splits
         self._model = ""
 
     def open(self, model: str) -> Dataset:
@@ -47,10 +48,11 @@ class Workspace:
 class Attempt:
     """A fit and its scores. A label-free encoder is trained once for several splits."""
 
-    model: Estimator
-    splits: list[tuple[Split, Positions]]  #: Each with the nodes to score.
+    model: Estimator | Reference
+    splits: list[tuple[Split, Positions]]  #: Each with the part to score.
     installed: dict[str, str]
     libraries: frozenset[str]
+    task: Task = TASKS[CLASSIFICATION]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -63,13 +65,13 @@ class Attempt:
         measured = []
         with run_conditions(model):
             start = time.perf_counter()
-            model.fit(data, self.splits[0][0], on_epoch=epochs.append)
+            self.task.fit(model, data, self.splits[0][0], epochs.append)
             seconds = time.perf_counter() - start
             for place, (split, scored) in enumerate(self.splits):
                 if place:
                     assert isinstance(model, SelfSupervisedEstimator)
                     model = model.with_probe(data, split)
-                measured.append({"scores": _scores(data, model.predict(data.hypergraph), scored)})
+                measured.append({"scores": self.task.score(model, data, split, scored)})
         common = {
             "fit_seconds": seconds,
             "versions": _versions(self.libraries),
@@ -81,24 +83,16 @@ class Attempt:
         return [common | own for own in measured]
 
 
-def _scores(data: Dataset, predicted: NDArray[Any], nodes: Positions) -> dict[str, float]:
-    truth, predicted = data.labels_of(nodes), predicted[nodes]
-    scores = classification_scores(truth, predicted)
-    if (others := ~in_development(nodes)).any():
-        scores[FOUR_FIFTHS] = float((truth == predicted)[others].mean())
-    return scores
-
-
-def shares_encoder(model: Estimator) -> bool:
+def shares_encoder(model: Estimator | Reference) -> bool:
     """Whether labels are sure to reach its probe alone; a subclass could train in another way."""
-    return all(
+    return isinstance(model, SelfSupervisedEstimator) and all(
         getattr(type(model), method) is getattr(SelfSupervisedEstimator, method)
         for method in ("fit", "learn", "build_network")
     )
 
 
 @contextmanager
-def run_conditions(model: Estimator) -> Iterator[None]:
+def run_conditions(model: Estimator | Reference) -> Iterator[None]:
     """Sums depend on how they are split over threads, so every run uses one, in any process."""
     _import_probe(model)
     threads = torch.get_num_threads()
@@ -110,9 +104,10 @@ def run_conditions(model: Estimator) -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def _import_probe(model: Estimator) -> None:
-    if isinstance(model, SelfSupervisedEstimator):
+def _import_probe(model: Estimator | Reference) -> None:
+    if isinstance(model, SelfSupervisedEstimator | Reference):
         import_module("sklearn.linear_model")  # slow, and no part of a fit's time
+        import_module("sklearn.cluster")  # its threads can be limited only once it is loaded
 
 
 @cache

@@ -32,9 +32,9 @@ def bench(
         timeout: seconds after which a run is ended and marked.
         scheduler: the address of a Dask scheduler whose workers do the runs.
         out: a folder that keeps each run; one that it already holds is not repeated.
-        choices: ``protocol``, ``preset``, ``config``, ``params`` and ``device``.
+        choices: ``task``, ``protocol``, ``preset``, ``config``, ``params`` and ``device``.
     """
     resources = Resources(jobs, timeout, scheduler, out)
     grid = Request(models, datasets, **choices).grid(runs, seed)
     records = {place: record for place, record, _ in execute(grid, resources)}
-    return to_frame((records[place] for place in range(len(grid))), seed)
+    return to_frame([records[place] for place in range(len(grid))], seed)

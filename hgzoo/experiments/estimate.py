@@ -9,10 +9,10 @@ import scipy.sparse as sp
 
 from hgzoo.core import Hypergraph
 from hgzoo.data import Dataset, Split
+from hgzoo.data.protocols import stratified_folds
 from hgzoo.estimators import Estimator
 from hgzoo.experiments.grid import Problem, Run
 from hgzoo.experiments.records import OK, Record
-from hgzoo.experiments.scoring import stratified_folds
 from hgzoo.experiments.sources import source_of
 from hgzoo.experiments.statistics import LEVEL, paired_p
 from hgzoo.own.reading import OwnData

@@ -16,13 +16,15 @@ from hgzoo.data.protocols import check_seed, tidy_protocol
 from hgzoo.data.split import Positions
 from hgzoo.errors import DownloadError, InputError
 from hgzoo.estimators import Estimator
-from hgzoo.experiments.records import Record
+from hgzoo.experiments.records import CLASSIFICATION, Record
 from hgzoo.experiments.settings import Config, by_model
 from hgzoo.experiments.sources import Source, describe, digest, source_of
+from hgzoo.experiments.tasks import TASKS, Task
 from hgzoo.names import resolve, unknown
 from hgzoo.papers import Paper
 from hgzoo.presets import choose
 from hgzoo.registry import create_model, list_models, model_class
+from hgzoo.tasks.references import Reference
 
 Models = str | Iterable[str]
 Datasets = str | Dataset | Iterable[str | Dataset]
@@ -31,6 +33,7 @@ Datasets = str | Dataset | Iterable[str | Dataset]
 class Choices(TypedDict, total=False):
     """How the models of a table or a search are set up."""
 
+    task: str  #: ``classification``, ``clustering`` or ``hyperedge-prediction``.
     protocol: str | None  #: By default each dataset's own.
     preset: str  #: ``default``, or ``paper`` for the published settings.
     config: str | os.PathLike[str] | None  #: A TOML file, which wins over the preset.
@@ -40,25 +43,29 @@ class Choices(TypedDict, total=False):
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """A dataset under a protocol."""
+    """A task on a dataset, under a protocol."""
 
     name: str
     data: Dataset | DownloadError  #: An error fails its own runs, and the other datasets go on.
     protocol: str
     papers: tuple[Paper, ...] = ()
+    task: Task = TASKS[CLASSIFICATION]
     _splits: dict[int, Split] = field(default_factory=dict, init=False)
 
     @classmethod
-    def of(cls, source: Dataset | str, protocol: str | None) -> "Problem":
+    def of(
+        cls, source: Dataset | str, protocol: str | None, task: Task = TASKS[CLASSIFICATION]
+    ) -> "Problem":
         name = source if isinstance(source, str) else source.name
         entry = CATALOGUE[name] if name in list_datasets() else None
         try:
-            data = load_dataset(source) if isinstance(source, str) else source
-            rule = data.protocol if protocol is None else protocol
-            data.split(rule)  # published splits may need a download of their own
+            data = task.prepare(load_dataset(source) if isinstance(source, str) else source)
+            rule = task.protocol(data.protocol) if protocol is None else protocol
+            task.split(data, rule, 0)  # published splits may need a download of their own
         except DownloadError as error:
-            return cls(name, error, tidy_protocol(protocol or CATALOGUE[name].protocol))
-        return cls(name, data, tidy_protocol(rule), entry.papers if entry else ())
+            rule = protocol or task.protocol(CATALOGUE[name].protocol)
+            return cls(name, error, tidy_protocol(rule), (), task)
+        return cls(name, data, tidy_protocol(rule), entry.papers if entry else (), task)
 
     @property
     def preset_name(self) -> str | None:
@@ -67,7 +74,7 @@ class Problem:
 
     def split(self, seed: int) -> Split | None:
         if seed not in self._splits and isinstance(self.data, Dataset):
-            self._splits[seed] = self.data.split(self.protocol, seed)
+            self._splits[seed] = self.task.split(self.data, self.protocol, seed)
         return self._splits.get(seed)
 
     @cached_property
@@ -82,11 +89,11 @@ class Problem:
 class Run:
     """One fit: a model, with its seed, on one split."""
 
-    model: Estimator
+    model: Estimator | Reference
     source: Source
     problem: Problem
     split: Split | None  #: None if the dataset is not to be had.
-    scored: Positions | None = None  #: By default the test nodes.
+    scored: Positions | None = None  #: By default the test part.
 
     @cached_property
     def record(self) -> Record:
@@ -95,6 +102,7 @@ class Run:
         params["device"] = params["device"].strip().lower().partition(":")[0]
         parts = [*self.split.parts().values(), self.scored] if self.split else []
         return Record(
+            task=self.problem.task.name,
             model=self.model.name,
             dataset=self.problem.name,
             protocol=self.problem.protocol,
@@ -113,7 +121,8 @@ class Request:
     def __init__(self, models: Models, datasets: Datasets, **choices: Unpack[Choices]) -> None:
         if strange := choices.keys() - Choices.__annotations__.keys():
             raise unknown(min(strange), Choices.__annotations__, "argument")
-        self.models = choose(models, list_models(), "model")
+        self.task = TASKS[resolve(choices.get("task", CLASSIFICATION), TASKS, "task")]
+        self.models = _able(models, self.task)
         self.sources = {name: source_of(model_class(name)) for name in self.models}
         self._preset, self._device = choices.get("preset", "default"), choices.get("device", "cpu")
         self._config = Config(choices.get("config"))
@@ -123,7 +132,9 @@ class Request:
         if all(isinstance(source, str) for source in chosen):  # else any name may be meant
             for name in self._config.datasets:
                 resolve(name, list_datasets(), f"dataset in {choices['config']}")
-        self.problems = [Problem.of(source, choices.get("protocol")) for source in chosen]
+        self.problems = [
+            Problem.of(source, choices.get("protocol"), self.task) for source in chosen
+        ]
         names = [problem.name for problem in self.problems]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise InputError(f"two datasets are named {repeated[0]!r}; give each its own name")
@@ -145,15 +156,24 @@ class Request:
         return Run(model, self.sources[name], problem, problem.split(seed))
 
     def grid(self, runs: int, seed: int) -> list[Run]:
-        """By dataset, then by model. Run r has the seed ``seed + r``."""
+        """By dataset, then by model, after any references. Run r has the seed ``seed + r``."""
         check_count(runs, "runs")
         check_seed(seed)
-        return [
-            self.run(name, problem, number)
-            for problem in self.problems
-            for name in self.models
-            for number in range(seed, seed + runs)
-        ]
+        grid, seeds = [], range(seed, seed + runs)
+        for problem in self.problems:
+            for reference in self.task.references:
+                source = source_of(reference)
+                grid += [Run(reference(s), source, problem, problem.split(s)) for s in seeds]
+            grid += [self.run(name, problem, s) for name in self.models for s in seeds]
+        return grid
+
+
+def _able(models: Models, task: Task) -> list[str]:
+    """A model that cannot do the task is left out of a group, and refused if it is named."""
+    models = models if isinstance(models, str) or not isinstance(models, Iterable) else [*models]
+    for name in choose(models, list_models(), "model", expand=False):
+        task.check(name)
+    return choose(models, filter(task.can_use, list_models()), "model")
 
 
 def check_count(value: int, name: str) -> None:

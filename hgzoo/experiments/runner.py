@@ -17,7 +17,7 @@ from hgzoo.data import Dataset
 from hgzoo.errors import InputError
 from hgzoo.experiments.attempt import Attempt, Workspace, shares_encoder
 from hgzoo.experiments.grid import Problem, Run, check_count
-from hgzoo.experiments.records import OK, Record
+from hgzoo.experiments.records import CLASSIFICATION, OK, Record
 from hgzoo.experiments.sources import code_for, digest
 from hgzoo.experiments.store import Store
 from hgzoo.workers import Call, Code, Outcome, Shared, open_pool
@@ -113,7 +113,7 @@ def _divide(job: Job, store: Store) -> tuple[Job, Job, dict[int, Record]]:
 def _training(run: Run) -> object:
     """Equal for runs whose training is the same."""
     record = run.record
-    if not shares_encoder(run.model):
+    if record.task != CLASSIFICATION or not shares_encoder(run.model):
         return run
     return record.model, record.seed, record.data_fingerprint, repr(record.params)
 
@@ -131,7 +131,8 @@ def _call(job: Job, code: Code, timeout: float | None) -> Call:
         for run in job.values()
         if run.split
     ]
-    attempt = Attempt(first.model, splits, first.source.installed, first.source.libraries)
+    source = first.source
+    attempt = Attempt(first.model, splits, source.installed, source.libraries, first.problem.task)
     return Call(cloudpickle.dumps(attempt), code, timeout)
 
 

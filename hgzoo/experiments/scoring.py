@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from hgzoo.data import Dataset, Split
-from hgzoo.data.protocols import in_development
+from hgzoo.data.protocols import in_development, stratified_folds
 from hgzoo.data.split import Positions
 from hgzoo.errors import InputError
 from hgzoo.experiments.grid import Problem
+from hgzoo.experiments.records import CLUSTERING, HYPEREDGES
 
 FIRST_DEVELOPMENT_SEED = 1000
 
@@ -26,6 +27,11 @@ def scoring_for(problem: Problem, seeds: range, folds: int, development: bool) -
         raise data
     assert split is not None
     named = f"seed {seeds[0]}" if len(seeds) == 1 else f"seeds {seeds[0]} to {seeds[-1]}"
+    if problem.task.name == HYPEREDGES:
+        if development or not len(split.val):
+            raise InputError("hyperedge prediction is tuned on validation hyperedges alone")
+        known = Split(train=split.train, val=split.val)
+        return Scoring([(s, known, split.val) for s in seeds], f"validation hyperedges, {named}")
     if development:
         if len(split.val):
             raise InputError(
@@ -36,6 +42,9 @@ def scoring_for(problem: Problem, seeds: range, folds: int, development: bool) -
     if len(split.val):
         known = Split(train=split.train, val=split.val)
         return Scoring([(s, known, split.val) for s in seeds], f"the validation labels, {named}")
+    if problem.task.name == CLUSTERING:  # no label trains it, so they can all score it
+        known = Split(train=split.train)
+        return Scoring([(s, known, split.train) for s in seeds], f"the training labels, {named}")
 
     labels = data.labels_of(split.train)
     parts = [(s, held) for s in seeds for held in stratified_folds(split.train, labels, folds, s)]
@@ -54,14 +63,3 @@ def _fifth(data: Dataset, problem: Problem, seed: int) -> tuple[int, Split, Posi
     if not len(scored):
         raise InputError(f"no test node of {problem.name} has a position that is a multiple of 5")
     return seed, Split(train=split.train), scored
-
-
-def stratified_folds(
-    nodes: Positions, labels: np.ndarray, folds: int, seed: int
-) -> list[Positions]:
-    """A class's only label always trains, so every fold sees every class. There may be none."""
-    order = np.random.default_rng(seed).permutation(len(nodes))
-    _, codes, sizes = np.unique(labels[order], return_inverse=True, return_counts=True)
-    by_class = np.argsort(codes, kind="stable")
-    dealt = nodes[order][by_class][sizes[codes[by_class]] > 1]
-    return [np.sort(dealt[fold::folds]) for fold in range(min(folds, len(dealt)))]

@@ -30,7 +30,7 @@ class Trial:
     params: dict[str, Any]  #: What it changes; nothing in trial 0.
     runs: list[Run]
     status: str = OK
-    accuracy: float = math.nan
+    score: float = math.nan  #: The task's main one.
     proposal: optuna.Trial | None = None
 
 
@@ -56,8 +56,8 @@ class Search:
     @property
     def best(self) -> Trial | None:
         """The earliest of the best, so a tie keeps the model as it stands."""
-        scored = [trial for trial in self.trials if not math.isnan(trial.accuracy)]
-        return max(scored, key=lambda trial: round(trial.accuracy, 12), default=None)
+        scored = [trial for trial in self.trials if not math.isnan(trial.score)]
+        return max(scored, key=lambda trial: round(trial.score, 12), default=None)
 
     def ask(self) -> Trial:
         trial = Trial(len(self.trials), {}, [])
@@ -78,10 +78,10 @@ class Search:
         trial.status = next((r.status for r in records if r.status != OK), trial.status)
         if trial.status == OK:
             sizes = [len(scored) for *_, scored in self.scoring.fits]
-            scores = [record.scores["accuracy"] for record in records]
-            trial.accuracy = float(np.average(scores, weights=sizes))
+            scores = [record.score for record in records]
+            trial.score = float(np.average(scores, weights=sizes))
         # The sampler ignores a failed trial, and would keep proposing others like it.
-        score = trial.accuracy if trial.status == OK else 0.0
+        score = trial.score if trial.status == OK else 0.0
         if trial.proposal is not None:
             self._study.tell(trial.proposal, score)
         else:  # a short search gains most by starting from what already works

@@ -10,7 +10,7 @@ from statistics import fmean
 
 import numpy as np
 
-from hgzoo.experiments.records import OK, PLANNED, Record
+from hgzoo.experiments.records import OK, PLANNED, SCORES, Record, main_score
 
 LEVEL = 0.05
 
@@ -29,17 +29,23 @@ class Cell:
     def failures(self) -> list[str]:
         return [r.status for r in self.records if r.status not in (OK, PLANNED)]
 
-    def scores(self, name: str = "accuracy") -> list[float]:
-        return [record.scores[name] for record in self.good]
+    def scores(self, name: str | None = None) -> list[float]:
+        """By default the task's main one."""
+        return [record.scores[name] if name else record.score for record in self.good]
 
 
 @dataclass(frozen=True)
 class Board:
-    """The models on one dataset under one protocol."""
+    """The models at one task, on one dataset under one protocol."""
 
+    task: str
     dataset: str
     protocol: str
     cells: dict[str, Cell]
+
+    @property
+    def score_name(self) -> str:
+        return SCORES[self.task][main_score(self.task)]
 
     @property
     def means(self) -> dict[str, float]:
@@ -52,7 +58,7 @@ class Board:
         if not (means := self.means):
             return {}
         by_split = {
-            model: {(r.seed, r.split_fingerprint): r.scores["accuracy"] for r in cell.good}
+            model: {(r.seed, r.split_fingerprint): r.score for r in cell.good}
             for model, cell in self.cells.items()
             if model in means
         }
@@ -63,11 +69,17 @@ class Board:
 
 def boards(records: Iterable[Record]) -> list[Board]:
     """In the order in which datasets and models first appear."""
-    found: dict[tuple[str, str], Board] = {}
+    found: dict[tuple[str, str, str], Board] = {}
     for r in records:
-        board = found.setdefault((r.dataset, r.protocol), Board(r.dataset, r.protocol, {}))
+        place = r.task, r.dataset, r.protocol
+        board = found.setdefault(place, Board(*place, {}))
         board.cells.setdefault(r.model, Cell([])).records.append(r)
     return list(found.values())
+
+
+def by_task(tables: list[Board]) -> dict[str, list[Board]]:
+    """Only those of one task can be ranked, or set side by side."""
+    return {task: own for task in SCORES if (own := [b for b in tables if b.task == task])}
 
 
 def paired_p(differences: list[float]) -> float:
@@ -100,6 +112,11 @@ class Ranking:
             if len(near) > 1 and not (groups and near[-1] == groups[-1][-1]):
                 groups.append(near)
         return groups
+
+
+def rankings(tables: list[Board]) -> dict[str, Ranking]:
+    """By task."""
+    return {task: ranked for task, own in by_task(tables).items() if (ranked := ranking(own))}
 
 
 def ranking(tables: list[Board]) -> Ranking | None:

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from operator import attrgetter
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
@@ -62,7 +63,7 @@ class Store:
                 write_atomically(self._file(self._folder, record), text.encode())
 
     def latest(self) -> tuple[list[Record], int]:
-        """For each model, dataset and protocol, the runs of the setup that was asked for last.
+        """For each task, model, dataset and protocol, the runs of the setup last asked for.
 
         They come in the order in which they were first asked for, with the number left out.
         """
@@ -78,19 +79,19 @@ class Store:
         # Runs copied in from another folder are not in the log, and go by their time.
         never = datetime.min.replace(tzinfo=UTC)
         records.sort(key=lambda r: (last.get(r.setup, -1), r.finished or never))
-        data = {r.dataset: r.data_fingerprint for r in records}
-        current = [r for r in records if r.data_fingerprint == data[r.dataset]]
-        setups = {(r.model, r.dataset, r.protocol): r.setup for r in current}
+        data = {(r.task, r.dataset): r.data_fingerprint for r in records}
+        current = [r for r in records if r.data_fingerprint == data[r.task, r.dataset]]
+        setups = {(r.task, r.model, r.dataset, r.protocol): r.setup for r in current}
         kept = {
             (r.setup, r.seed): r
             for r in sorted(current, key=lambda r: (r.status == OK, r.finished or never))
-            if setups[r.model, r.dataset, r.protocol] == r.setup
+            if setups[r.task, r.model, r.dataset, r.protocol] == r.setup
         }
-        places: dict[tuple[str, str], int] = {}
+        row, places = attrgetter("task", "model", "dataset"), dict[tuple[str, ...], int]()
         for r in records:
             place = first.get(r.setup, len(asked))
-            places[r.model, r.dataset] = min(place, places.get((r.model, r.dataset), place))
-        ordered = sorted(kept.values(), key=lambda r: (places[r.model, r.dataset], r.model, r.seed))
+            places[row(r)] = min(place, places.get(row(r), place))
+        ordered = sorted(kept.values(), key=lambda r: (places[row(r)], r.model, r.seed))
         return ordered, len(records) - len(kept)
 
     @staticmethod

@@ -13,7 +13,7 @@ from hgzoo.data.protocols import check_seed
 from hgzoo.errors import InputError
 from hgzoo.estimators.parameters import saveable
 from hgzoo.experiments.grid import Choices, Datasets, Models, Request, check_count
-from hgzoo.experiments.records import Record
+from hgzoo.experiments.records import Record, main_score
 from hgzoo.experiments.runner import Resources, execute
 from hgzoo.experiments.scoring import FIRST_DEVELOPMENT_SEED, scoring_for
 from hgzoo.experiments.search import ROUND, Search, Trial
@@ -76,7 +76,7 @@ def tune(
         _write(file, searches)
     rows = [
         {"model": s.name, "dataset": s.problem.name, "trial": t.number, "status": t.status}
-        | {"accuracy": t.accuracy, "best": t is s.best, "params": _values(s, t)}
+        | {main_score(request.task.name): t.score, "best": t is s.best, "params": _values(s, t)}
         for s in searches
         for t in s.trials
     ]
@@ -153,9 +153,10 @@ def _write(file: Path, searches: list[Search]) -> None:
 
 def summary(search: Search) -> str:
     assert search.best is not None
+    problem = search.problem
     return (
-        f"Best of {len(search.trials)} trials under {search.problem.protocol}: "
-        f"{search.best.accuracy:.1%} on {search.scoring.method}."
+        f"Best of {len(search.trials)} trials under {problem.protocol}: "
+        f"{main_score(problem.task.name)} {search.best.score:.1%} on {search.scoring.method}."
     )
 
 

@@ -6,11 +6,10 @@ from itertools import pairwise
 from typing import Annotated
 
 import torch
-import torch.nn.functional as F
 from pydantic import Field
 from torch import Tensor, nn
 
-from hgzoo.core import Features, Hypergraph, SparseMatrix, divisor
+from hgzoo.core import Features, Hypergraph
 from hgzoo.estimators import (
     Choice,
     Count,
@@ -30,6 +29,7 @@ from hgzoo.nn import (
     dropout,
     neighbour_attention,
     project,
+    reconstruction_cosines,
 )
 from hgzoo.nn.layers import glorot
 from hgzoo.registry import Paper, register
@@ -72,10 +72,7 @@ class GATEncoder(nn.Module):
 
 
 class Decoder(nn.Module):
-    """A GAT layer with one head, ``x̂_v = (Σ_u α_vu u_u, 1) Θ``, where Θ's last row is the bias.
-
-    X̂ has the size of dense features, so it is never formed: its cosines need only X Θᵀ and Θ Θᵀ.
-    """
+    """A GAT layer with one head, ``x̂_v = (Σ_u α_vu u_u, 1) Θ``, where Θ's last row is the bias."""
 
     def __init__(self, dim: int, out_dim: int, *, p: float, max_pairs: int) -> None:
         super().__init__()
@@ -84,20 +81,11 @@ class Decoder(nn.Module):
         self.vectors = glorot(2, out_dim)  # of the target and the source
 
     def forward(self, hg: Hypergraph, u: Tensor, x: Features, nodes: Tensor) -> Tensor:
-        """``cos(x_v, x̂_v)`` for the given nodes; 0 where either is zero."""
+        """``cos(x_v, x̂_v)`` for the given nodes."""
         target, source = project(u, (self.vectors @ self.theta)[:, :-1].T).split(1, dim=1)
         attention = neighbour_attention(hg, target, source, self.max_pairs)
         h = drop_attention(attention, self.p, self.training) @ u
-        h = F.pad(h.index_select(0, nodes), (0, 1), value=1)
-        dots = ((x @ self.theta).index_select(0, nodes) * h).sum(1)
-        squares = (h @ (self.theta.T @ self.theta) * h).sum(1).clamp(min=0)
-        return dots * divisor(squares).rsqrt() / divisor(_row_norms(x)[nodes])
-
-
-def _row_norms(x: Features) -> Tensor:
-    if isinstance(x, SparseMatrix):
-        return x.pattern.row_sums(x.values.square()).sqrt()
-    return x.norm(dim=1)
+        return reconstruction_cosines(x, h, self.theta, nodes)
 
 
 class MaskedReconstruction(nn.Module):

@@ -2,23 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from torch import Tensor, nn
+from torch import nn
 
-from hgzoo.core import Features, Hypergraph
 from hgzoo.estimators import MiniBatchEstimator
-from hgzoo.nn import Linear
+from hgzoo.nn import Dense
 from hgzoo.registry import register
-
-
-class Dense(nn.Module):
-    """``X Θ + b``, whatever the hypergraph."""
-
-    def __init__(self, in_dim: int, out_dim: int) -> None:
-        super().__init__()
-        self.linear = Linear(in_dim, out_dim)
-
-    def forward(self, hg: Hypergraph, x: Features) -> Tensor:
-        return self.linear(x)
 
 
 @register("mlp")

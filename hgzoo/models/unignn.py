@@ -3,7 +3,6 @@
 Throughout, ``Z = X Θ``, and ``E = D_e⁻¹ Hᵀ Z`` holds the mean of each hyperedge.
 """
 
-import math
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -14,8 +13,8 @@ from torch import Tensor, nn
 from hgzoo.core import Features, Hypergraph, RoundTrip, derived, divisor, power
 from hgzoo.estimators import Choice, Count, MiniBatchEstimator, NonNegative, Probability
 from hgzoo.nn import (
-    Encoder,
     HeadScores,
+    InitialResidual,
     Linear,
     check_heads,
     drop_attention,
@@ -101,27 +100,21 @@ class UniGATConv(UniSAGEConv):
         return drop_attention(attention, self.p, self.training) @ e
 
 
-class UniGCNII(Encoder):
-    """Between two linear layers, for l = 1, 2, … and ``β = ln(1 + 0.5 / l)``::
-
-    U = 0.9 P X + 0.1 X₀;   X' = ReLU((1 − β) U + β U Θ_l)
-    """
+class UniGCNII(InitialResidual):
+    """The layers of :class:`InitialResidual` on P, then a ReLU and a linear map."""
 
     def __init__(self, in_dim: int, out_dim: int, model: "UniGNN") -> None:
-        super().__init__()
-        dim = model.hidden_dim
-        self.dropout, self.input_dropout = model.dropout, model.input_dropout
-        self.use_norm = model.use_norm
-        self.first, self.last = Linear(in_dim, dim), Linear(dim, out_dim)
-        self.mixers = nn.ModuleList(Linear(dim, dim, bias=False) for _ in range(model.num_layers))
+        super().__init__(in_dim, model.hidden_dim, model.num_layers, model.dropout)
+        self.input_dropout, self.use_norm = model.input_dropout, model.use_norm
+        self.last = Linear(model.hidden_dim, out_dim)
 
     def embed(self, hg: Hypergraph, x: Features) -> Tensor:
-        h = initial = self.first(dropout(x, self.input_dropout, self.training)).relu()
-        for depth, mixer in enumerate(self.mixers, start=1):
-            smooth = degree_normalized(hg) @ dropout(h, self.dropout, self.training)
-            u = torch.lerp(unit_length(smooth) if self.use_norm else smooth, initial, 0.1)
-            h = torch.lerp(u, mixer(u), math.log1p(0.5 / depth)).relu()
-        return h
+        def smooth(h: Tensor) -> Tensor:
+            y = degree_normalized(hg) @ h
+            return unit_length(y) if self.use_norm else y
+
+        x = dropout(x, self.input_dropout, self.training)
+        return self.from_projected(smooth, self.first(x)).relu()
 
     def forward(self, hg: Hypergraph, x: Features) -> Tensor:
         return self.last(dropout(self.embed(hg, x), self.dropout, self.training))

@@ -62,9 +62,7 @@ class OwnData:
     @cached_property
     def dataset(self) -> Dataset:
         """For ``bench``. Its protocol trains on 20 labels a class, or on half if there are few."""
-        if self.labels is None:
-            raise InputError("this needs labels: a file of them, or a label column in the features")
-        protocol = "per-class:20" if min(self.classes.values()) >= 40 else "ratio:0.5"
+        protocol = "per-class:20" if min(self.classes.values(), default=0) >= 40 else "ratio:0.5"
         hg = self.groups.hypergraph(self.encoded[1] if self.features else self.groups.incidence)
         return Dataset(hg, self.labels, name=self.name, protocol=protocol)
 

@@ -24,18 +24,24 @@ class Schema(BaseModel):
     #: Without features a node's hyperedges serve, and these are their names or their hashes.
     hyperedges: list[str] = []
     nodes: list[str] | None = None  #: If those hashes, or the model itself, depend on them.
+    by_nodes: bool = False  #: There are no features, and each of ``nodes`` has a column.
     are_named: bool = True
     layout: dict[str, Any] = {}  #: The options of the fit that later files are read with too.
 
     @classmethod
-    def learn(cls, data: OwnData, is_inductive: bool) -> tuple[Self, Hypergraph]:
+    def learn(
+        cls, data: OwnData, is_inductive: bool, hides_hyperedges: bool
+    ) -> tuple[Self, Hypergraph]:
         (encoding, x), groups = data.encoded, data.groups
-        keeps_nodes = not is_inductive or not (encoding or groups.are_named)
+        by_nodes = hides_hyperedges and encoding is None
+        keeps_nodes = by_nodes or not is_inductive or not (encoding or groups.are_named)
         nodes = groups.nodes.tolist() if keeps_nodes else None
         layout = {name: value for name in _KEPT if (value := getattr(data.layout, name))}
         layout |= {"id_column": data.features.key} if data.features else {}
         schema = cls(encoding=encoding, nodes=nodes, are_named=groups.are_named, layout=layout)
-        if encoding is None:
+        if by_nodes:
+            schema.by_nodes, x = True, sp.eye_array(len(groups.nodes))
+        elif encoding is None:
             schema.hyperedges = schema._names(groups)
             x = schema._memberships(groups, [])
         return schema, groups.hypergraph(x)
@@ -47,7 +53,18 @@ class Schema(BaseModel):
             return data.groups.hypergraph(data.encoded_by(self.encoding))
         if data.features:
             data.notes.append("The model was fitted without features, so only their ids are used.")
-        return data.groups.hypergraph(self._memberships(data.groups, data.notes))
+        columns = self._identities if self.by_nodes else self._memberships
+        return data.groups.hypergraph(columns(data.groups, data.notes))
+
+    def _identities(self, groups: Groups, notes: list[str]) -> sp.csr_array:
+        fitted = pd.Index(self.nodes, dtype=object)
+        columns = fitted.get_indexer(groups.nodes)
+        if not (known := np.flatnonzero(columns >= 0)).size:
+            raise InputError("the model was fitted without features, and knows none of these nodes")
+        if new := len(columns) - len(known):
+            notes.append(f"{new:,} nodes are new to the model; it has little to go on there.")
+        entries = np.ones(len(known), np.float32), (known, columns[known])
+        return sp.csr_array(entries, shape=(len(columns), len(fitted)))
 
     def _memberships(self, groups: Groups, notes: list[str]) -> sp.csr_array:
         """Each node's row of the incidence matrix, in the columns that the model knows."""

@@ -70,16 +70,17 @@ def critical_difference(ranked: Ranking) -> Figure:
     return figure
 
 
-def accuracy_against_time(board: Board) -> Figure:
+def score_against_time(board: Board) -> Figure:
     figure = Figure((8, 4), layout="constrained")
     axes = figure.subplots()
-    axes.set(xscale="log", xlabel="Seconds a fit", ylabel="Accuracy (%)", xmargin=0.14, ymargin=0.1)
+    axes.set(xscale="log", xlabel="Seconds a fit", ylabel=f"{board.score_name} (%)")
+    axes.margins(0.14, 0.1)
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.grid(color="#e6e6e6")
     points = {
-        model: (fmean(r.fit_seconds or 1e-6 for r in cell.good), 100 * fmean(cell.scores()))
+        model: (fmean(max(r.fit_seconds or 0, 0.01) for r in cell.good), 100 * fmean(cell.scores()))
         for model, cell in board.cells.items()
         if cell.good
     }
@@ -112,7 +113,7 @@ def accuracy_against_time(board: Board) -> Figure:
 
 
 def learning_curves(board: Board) -> Figure | None:
-    """A panel a model, with each run's loss and any validation accuracy."""
+    """A panel a model, with each run's loss and any validation score."""
     curves = {
         m: runs for m, cell in board.cells.items() if (runs := [r for r in cell.good if r.loss])
     }

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from hgzoo.errors import InputError
-from hgzoo.experiments.statistics import boards, ranking
+from hgzoo.experiments.statistics import boards, rankings
 from hgzoo.experiments.store import Store
 from hgzoo.files import write_atomically, writing
 from hgzoo.presets import choose
@@ -56,12 +56,14 @@ class Report:
     def write(self) -> list[Path]:
         from hgzoo.reports import figures
 
-        ranked, target = ranking(self._boards), self._folder / "report"
+        ranked, target = rankings(self._boards), self._folder / "report"
         files = {name: self.text(form).encode(errors="replace") for form, name in FILES.items()}
-        files["report.tex"] = (latex.document(self._papers, ranked is not None) + "\n").encode()
-        if ranked:
-            with figures.style():
-                files["ranks.pdf"] = figures.render(figures.critical_difference(ranked), "pdf")
+        files["report.tex"] = (latex.document(self._papers, ranked) + "\n").encode()
+        with figures.style():
+            for task, ranks in ranked.items():
+                files[f"ranks-{task}.pdf"] = figures.render(
+                    figures.critical_difference(ranks), "pdf"
+                )
         with writing(f"the report to {target}"):
             target.mkdir(exist_ok=True)
             for name, content in files.items():

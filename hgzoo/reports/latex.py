@@ -61,14 +61,19 @@ def to_latex(table: Table) -> str:
     return "\n\n".join(map(_environment, table.parts(_COLUMNS)))
 
 
-def document(papers: Iterable[Paper], has_ranks: bool) -> str:
+def document(papers: Iterable[Paper], ranked_tasks: Iterable[str]) -> str:
     """A whole document around the other files of a report."""
-    figure = [
-        r"\begin{figure}[htbp]",
-        r"\centering",
-        r"\includegraphics[width=\linewidth]{ranks.pdf}",
-        r"\caption{Mean ranks. A bar joins models that Nemenyi's test cannot tell apart.}",
-        r"\end{figure}",
+    figures = [
+        line
+        for task in ranked_tasks
+        for line in (
+            r"\begin{figure}[htbp]",
+            r"\centering",
+            rf"\includegraphics[width=\linewidth]{{ranks-{task}.pdf}}",
+            rf"\caption{{Mean ranks in {task}.",
+            r"A bar joins models that Nemenyi's test cannot tell apart.}",
+            r"\end{figure}",
+        )
     ]
     bibliography = [r"\nocite{*}", r"\bibliographystyle{plain}", r"\bibliography{references}"]
     lines = [
@@ -77,7 +82,7 @@ def document(papers: Iterable[Paper], has_ranks: bool) -> str:
         r"\usepackage{booktabs,graphicx}",
         r"\begin{document}",
         r"\input{tables}",
-        *(figure if has_ranks else []),
+        *figures,
         r"\clearpage",
         *(bibliography if list(papers) else []),
         r"\end{document}",

@@ -7,11 +7,11 @@ from dataclasses import replace
 import jinja2
 from matplotlib.figure import Figure
 
-from hgzoo.experiments.records import Record
-from hgzoo.experiments.statistics import Board, ranking
+from hgzoo.experiments.records import CLASSIFICATION, Record
+from hgzoo.experiments.statistics import Board, rankings
 from hgzoo.papers import Paper
 from hgzoo.reports import figures
-from hgzoo.reports.tables import Entry, Table, dataset_table, overview
+from hgzoo.reports.tables import Entry, Table, dataset_table, further_tables, overviews
 
 
 def to_html(records: list[Record], boards: list[Board], papers: Iterable[Paper]) -> str:
@@ -24,12 +24,11 @@ def to_html(records: list[Record], boards: list[Board], papers: Iterable[Paper])
     for record in records:
         for library, version in record.versions.items():
             versions.setdefault(library, set()).add(version)
-    ranked = ranking(boards)
     with figures.style():
         return templates.get_template("page.html").render(
             runs=len(records),
-            overview=overview(boards) if len(boards) > 1 else None,
-            ranks=_image(figures.critical_difference(ranked)) if ranked else None,
+            overviews=overviews(boards),
+            ranks={t: _image(figures.critical_difference(r)) for t, r in rankings(boards).items()},
             sections=[_section(board) for board in boards],
             versions={library: " and ".join(sorted(found)) for library, found in versions.items()},
             papers=list(papers),
@@ -41,8 +40,9 @@ def _section(board: Board) -> dict[str, object]:
     curves = figures.learning_curves(board)
     return {
         "board": board,
-        "table": _detailed(board),
-        "trade_off": _image(figures.accuracy_against_time(board)) if scored else None,
+        "name": board.dataset + f", {board.task}" * (board.task != CLASSIFICATION),
+        "tables": [_detailed(board), *further_tables(board)],
+        "trade_off": _image(figures.score_against_time(board)) if scored else None,
         "curves": _image(curves) if curves else None,
         "failures": [
             (m, s) for m, cell in board.cells.items() for s in dict.fromkeys(cell.failures)

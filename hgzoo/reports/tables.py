@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from statistics import fmean, stdev
 from typing import Literal
 
-from hgzoo.experiments.statistics import LEVEL, Board, Cell, Ranking, ranking
+from hgzoo.experiments.records import CLASSIFICATION, CLUSTERING, HYPEREDGES, SCORES
+from hgzoo.experiments.statistics import LEVEL, Board, Cell, Ranking, by_task, ranking
+from hgzoo.names import SAMPLERS
 from hgzoo.presets import quoted
 
 Emphasis = Literal["best", "second"]
@@ -15,6 +17,11 @@ _MARKS = (
     f"{_DAGGER} Below the best, by a paired t-test on the same splits with Holm's correction "
     f"(p < {LEVEL})."
 )
+_NOTES = {
+    CLUSTERING: "feature-k-means and spectral are reference rows.",
+    HYPEREDGES: "The three further columns are against one sampler's negatives. "
+    "common-neighbours and feature-similarity are reference rows.",
+}
 
 
 @dataclass(frozen=True)
@@ -49,28 +56,63 @@ class Table:
 
 
 def dataset_table(board: Board) -> Table:
-    accuracies, rows, sources = accuracy_column(board), [], set()
-    for model, cell in board.cells.items():
-        paper, published = quoted(model, board.dataset), Entry("-")
-        if paper and paper.protocol == board.protocol:  # otherwise it is not comparable
-            sources.add(paper.source)
-            published = Entry(f"{paper.mean:.1f} ± {paper.std:.1f}", paper.mean)
-        seconds = [record.fit_seconds or 0.0 for record in cell.good]
-        fit = Entry(f"{fmean(seconds):.1f}", fmean(seconds)) if seconds else Entry("")
-        f1 = percent(cell.scores("macro_f1"))
-        rows.append([Entry(model), accuracies[model], published, f1, fit])
-    notes = [_marks(rows), f"Paper: quoted from {'; '.join(sorted(sources))}." if sources else ""]
+    mains, (main, *others) = main_column(board), SCORES[board.task]
+    header = [f"{name} (%)" for name in SCORES[board.task].values()]
+    columns = [list(mains.values()), *(_column(board, name) for name in others)]
+    notes = [_marks(columns), _NOTES.get(board.task, "")]
+    if board.task == CLASSIFICATION:
+        papers = [quoted(model, board.dataset) for model in board.cells]
+        # Under another protocol a figure is not comparable.
+        papers = [p if p and p.protocol == board.protocol else None for p in papers]
+        header.insert(1, "Paper (%)")
+        columns.insert(
+            1, [Entry(f"{p.mean:.1f} ± {p.std:.1f}", p.mean) if p else Entry("-") for p in papers]
+        )
+        if sources := sorted({paper.source for paper in papers if paper}):
+            notes.append(f"Paper: quoted from {'; '.join(sources)}.")
+    elif board.task == HYPEREDGES:
+        header, columns = [header[0], *SAMPLERS], [columns[0], *_by_sampler(board, main)]
+    times = [_time(cell) for cell in board.cells.values()]
+    return _table(board, [*header, "Fit (s)"], [*columns, times], notes)
+
+
+def further_tables(board: Board) -> list[Table]:
+    """What does not fit beside the ``dataset_table``."""
+    if board.task != HYPEREDGES:
+        return []
+    columns = [_column(board, "average_precision"), *_by_sampler(board, "average_precision")]
+    note = "Average precision. By chance it is 25, and 50 against one sampler."
+    return [_table(board, ["AP (%)", *SAMPLERS], columns, [note])]
+
+
+def _table(board: Board, header: list[str], columns: list[list[Entry]], notes: list[str]) -> Table:
+    task = "" if board.task == CLASSIFICATION else f"{board.task} on "
     return Table(
-        f"{board.dataset}, {board.protocol}, {spread([board])}",
-        ["Model", "Accuracy (%)", "Paper (%)", "Macro-F1 (%)", "Fit (s)"],
-        rows,
+        f"{task}{board.dataset}, {board.protocol}, {spread([board])}",
+        ["Model", *header],
+        [[Entry(model), *row] for model, *row in zip(board.cells, *columns, strict=True)],
         " ".join(filter(None, notes)),
     )
 
 
+def _column(board: Board, score: str) -> list[Entry]:
+    return [percent(cell.scores(score)) for cell in board.cells.values()]
+
+
+def _by_sampler(board: Board, score: str) -> list[list[Entry]]:
+    """Means alone, so that a terminal holds them."""
+    columns = [_column(board, f"{score}_{sampler}") for sampler in SAMPLERS]
+    return [[replace(e, text=e.text.partition(" ")[0]) for e in column] for column in columns]
+
+
+def _time(cell: Cell) -> Entry:
+    seconds = [record.fit_seconds or 0.0 for record in cell.good]
+    return Entry(f"{fmean(seconds):.1f}", fmean(seconds)) if seconds else Entry("")
+
+
 def overview(boards: list[Board]) -> Table:
-    """Accuracy by model and dataset, with the average rank."""
-    columns, ranked = [accuracy_column(board) for board in boards], ranking(boards)
+    """One task's main score by model and dataset, with the average rank."""
+    columns, ranked = [main_column(board) for board in boards], ranking(boards)
     names = [board.dataset for board in boards]
     header = [
         b.dataset + (f" ({b.protocol})" if names.count(b.dataset) > 1 else "") for b in boards
@@ -82,16 +124,21 @@ def overview(boards: list[Board]) -> Table:
     models = dict.fromkeys(model for board in boards for model in board.cells)
     rows = [[Entry(m), *(column.get(m, Entry("-")) for column in columns)] for m in models]
     notes = [_protocols(boards), _marks(rows), rank_note(ranked) if ranked else ""]
-    title = f"Accuracy (%), {spread(boards)}"
+    title = f"{boards[0].score_name} (%), {spread(boards)}"
     return Table(title, ["Model", *header], rows, " ".join(filter(None, notes)))
 
 
 def summaries(boards: list[Board]) -> list[Table]:
-    """A table for each dataset and, if there are several, one of them all."""
-    return [*map(dataset_table, boards), *([overview(boards)] if len(boards) > 1 else [])]
+    """A table for each dataset and, where a task has several, one of them all."""
+    own = [table for board in boards for table in (dataset_table(board), *further_tables(board))]
+    return own + overviews(boards)
 
 
-def accuracy_column(board: Board) -> dict[str, Entry]:
+def overviews(boards: list[Board]) -> list[Table]:
+    return [overview(own) for own in by_task(boards).values() if len(own) > 1]
+
+
+def main_column(board: Board) -> dict[str, Entry]:
     entries = {model: scored(cell) for model, cell in board.cells.items()}
     for model, p in board.p_values().items():
         if p < LEVEL:
@@ -129,7 +176,7 @@ def rank_note(ranked: Ranking) -> str:
     )
 
 
-def scored(cell: Cell, score: str = "accuracy") -> Entry:
+def scored(cell: Cell, score: str | None = None) -> Entry:
     """It never hides a run that is missing."""
     failures, entry = cell.failures, percent(cell.scores(score))
     how = "timed out" if all(f.startswith("timed out") for f in failures) else "failed"

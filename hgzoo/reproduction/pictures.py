@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sklearn.manifold import TSNE
 
 from hgzoo.data import Dataset
+from hgzoo.estimators import Estimator
 from hgzoo.experiments.attempt import run_conditions
 from hgzoo.reproduction.declared import Point
 
@@ -82,6 +83,7 @@ def _fitted(point: Point) -> tuple[Any, Dataset]:
     if not isinstance(data, Dataset):
         raise data
     assert run.split is not None
+    assert isinstance(run.model, Estimator)
     with run_conditions(run.model):
         return run.model.fit(data, run.split), data
 

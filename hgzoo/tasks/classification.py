@@ -41,6 +41,10 @@ class Classification:
         """Mean cross-entropy over the training nodes, from the logits of all nodes."""
         return F.cross_entropy(logits.index_select(0, self.nodes), self.targets)
 
+    def one_hot(self) -> Tensor:
+        """``(training nodes, classes)``."""
+        return F.one_hot(self.targets, len(self.classes)).float()
+
     def batch(self, chosen: Tensor) -> Self:
         """For a sample whose first nodes are ``self.nodes[chosen]``."""
         part = copy.copy(self)
@@ -55,8 +59,12 @@ class Classification:
         return (sums / counts[:, None])[counts > 0]
 
     def validate(self, logits: Tensor) -> tuple[float, float]:
-        """Accuracy and, to break ties, log-likelihood, from the logits of ``val_nodes``."""
-        targets = self._val_targets
+        """The ``fitness`` of the logits of ``val_nodes``."""
+        return self.fitness(logits, self._val_targets)
+
+    @staticmethod
+    def fitness(logits: Tensor, targets: Tensor) -> tuple[float, float]:
+        """Accuracy and, to break ties, log-likelihood."""
         accuracy = (logits.argmax(1) == targets).double().mean().item()
         return accuracy, -F.cross_entropy(logits, targets, ignore_index=-1, reduction="sum").item()
 

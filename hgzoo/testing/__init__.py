@@ -36,7 +36,7 @@ def run_checks(name: str, /, **params: Any) -> Iterator[tuple[str, str | None]]:
 def maker(name: str, /, **params: Any) -> Make:
     """A function that creates the model, small and quick, with some changes."""
     create_model(name, **params)  # a mistake of the caller's is no fault of the model's
-    lacking = {"epochs", "hidden_dim", "lr"} - {*parameter_names(model_class(name))}
+    lacking = {"epochs", "hidden_dim", "lr", "normalize"} - {*parameter_names(model_class(name))}
 
     def make(**changes: Any) -> Estimator:
         wanted: dict[str, Any] = {"epochs": 3, "hidden_dim": 16} | params | changes

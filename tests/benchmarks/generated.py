@@ -22,3 +22,19 @@ def planted(num_nodes, seed=0):
     centres = 0.25 * rng.standard_normal((CLASSES, 32), np.float32)
     x = centres[labels] + rng.standard_normal((num_nodes, 32), np.float32)
     return hgzoo.Dataset(hgzoo.Hypergraph(edges, features=x), labels, name=f"planted-{num_nodes}")
+
+
+def with_homophily(num_nodes, homophily, signal, seed=0, sizes=(2, 7), degree=5):
+    """Four classes and 50 normal features, whose means differ by class in proportion to ``signal``.
+
+    A member comes from its hyperedge's class with probability ``homophily``, and else from any.
+    With a negative one, it comes that often from the class after the previous member's.
+    """
+    rng, labels = np.random.default_rng(seed), np.arange(num_nodes) % 4
+    edges = []
+    for size in rng.integers(*sizes, size=2 * degree * num_nodes // (sum(sizes) - 1)):
+        own = rng.integers(4) + np.arange(size) * (homophily < 0)
+        classes = np.where(rng.random(size) < abs(homophily), own % 4, rng.integers(4, size=size))
+        edges.append((4 * rng.integers(num_nodes // 4, size=size) + classes).tolist())
+    x = signal * rng.normal(size=(4, 50))[labels] + rng.normal(size=(num_nodes, 50))
+    return hgzoo.Dataset(hgzoo.Hypergraph(edges, features=x), labels)

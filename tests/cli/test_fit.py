@@ -10,6 +10,7 @@ import hgzoo
 from hgzoo import Groups
 from hgzoo.experiments.estimate import verdict
 from hgzoo.models.mlp import MLP
+from hgzoo.testing import maker
 from hgzoo.testing.examples import planted_parts
 from tests.helpers import command
 
@@ -86,17 +87,22 @@ def test_bench_takes_the_files_in_place_of_a_dataset():
 @pytest.mark.parametrize("name", hgzoo.list_models())
 def test_every_model_takes_new_nodes_and_shuffled_files_after_loading(name):
     data = hgzoo.read("groups.csv", "nodes.csv", "known.csv")
-    predictor = hgzoo.Predictor(name, epochs=2, hidden_dim=8).fit(data)
+    predictor = hgzoo.Predictor(maker(name)(epochs=2, hidden_dim=8)).fit(data)
     predictor.save("m")
     groups, nodes = (pd.read_csv(file, dtype=str) for file in ("groups.csv", "nodes.csv"))
     groups.loc[len(groups)] = ["fresh", "new"]
     later = hgzoo.read(groups[::-1], nodes.iloc[::-1, ::-1])
+    if not predictor.model.is_inductive:
+        with pytest.raises(hgzoo.InputError, match="cannot take new nodes"):
+            predictor.predict(later)
+        return
     before, after = (
         p.predict(d).set_index("node")
         for p, d in [(predictor, data), (hgzoo.Predictor.load("m"), later)]
     )
     assert "new" in after.index
-    np.testing.assert_allclose(after["confidence"][before.index], before["confidence"], atol=1e-5)
+    near = 0.05 if name == "auto" else 1e-5  # there the new node is some others' neighbour
+    np.testing.assert_allclose(after["confidence"][before.index], before["confidence"], atol=near)
 
 
 @pytest.mark.parametrize("name", ["groups.csv", "groups.txt"])
@@ -137,7 +143,7 @@ def test_without_features_a_new_node_is_known_by_its_hyperedges(name):
 def test_without_labels_a_label_free_model_embeds():
     assert command(f"fit {FILES} --save m --set epochs=2 --set hidden_dim=4").exit_code == 0
     assert table(command(f"embed m {FILES}")).shape == (90, 4)
-    assert "can only embed" in command(f"predict m {FILES}").stderr
+    assert "fitted without labels" in command(f"predict m {FILES}").stderr
 
 
 @pytest.mark.usefixtures("scratch_registry")

@@ -5,6 +5,7 @@ import hgzoo
 from hgzoo.core import normalized_adjacency
 from hgzoo.experiments import attempt
 from hgzoo.models.dgi import DGI
+from hgzoo.testing import maker
 from hgzoo.testing.examples import planted
 
 
@@ -23,7 +24,7 @@ def test_runs_share_operators_and_so_do_models_unless_they_are_large(
 
 @pytest.mark.parametrize("name", hgzoo.list_models())
 def test_a_reused_encoder_gives_what_a_fresh_fit_does(name):
-    model, data = hgzoo.create_model(name, epochs=2, hidden_dim=16), planted()
+    model, data = maker(name)(epochs=2, hidden_dim=16), planted()
     assert attempt.shares_encoder(model) == (model.kind == "self-supervised")
     if attempt.shares_encoder(model):
         hg, other = data.hypergraph, data.split("ratio:0.3/0.2")

@@ -1,0 +1,139 @@
+"""What the models that train by gradient descent share, hyperedge prediction included."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from hgzoo.core import Features, Hypergraph, creating_on, moved
+from hgzoo.data import Split
+from hgzoo.errors import InputError
+from hgzoo.estimators import scoring
+from hgzoo.estimators.base import Estimator, Network, expect
+from hgzoo.estimators.columns import Columns
+from hgzoo.estimators.parameters import Count, NonNegative, Positive
+from hgzoo.estimators.search import Choice
+from hgzoo.estimators.seeding import seeded
+from hgzoo.estimators.training import Adam, OnEpoch, train
+from hgzoo.tasks import HyperedgePrediction, SetScorer, split_hyperedges
+from hgzoo.tasks.hyperedges import against_all, evaluate, with_own_features
+
+
+@dataclass(kw_only=True, eq=False)
+class GradientEstimator(Estimator):
+    """What every model that trains by gradient descent has."""
+
+    decoupled_decay: ClassVar[bool] = False  #: True for AdamW.
+
+    epochs: Count = 200  #: Passes over the training nodes.
+    lr: Positive = 0.01  #: Adam's learning rate.
+    weight_decay: NonNegative = 5e-4  #: Adam's weight decay.
+    hidden_dim: Count = 64  #: Width of the hidden layers.
+    num_layers: Count = 2  #: Depth of the encoder.
+
+    search_space = Estimator.search_space | {"normalize": Choice("auto", "columns", "none")}
+
+    @abstractmethod
+    def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
+        """A module ``(hg, x) -> (nodes, out_dim)``, where x may be sparse."""
+
+    def widths(self, in_dim: int, out_dim: int) -> list[int]:
+        return [in_dim, *[self.hidden_dim] * (self.num_layers - 1), out_dim]
+
+    def decay_of(self, parameter: str) -> float:
+        """The weight decay of a parameter, by its name under ``encoder.`` or ``objective.``."""
+        return self.weight_decay
+
+    def lr_at(self, epoch: int) -> float:
+        """The learning rate of an epoch, counted from 0."""
+        return self.lr
+
+    def descend(
+        self,
+        encoder: nn.Module,
+        objective: nn.Module,
+        losses: Callable[[], Iterable[Tensor]],
+        validate: Callable[[], tuple[float, float]] | None,
+        on_epoch: OnEpoch | None,
+        scorer: nn.Module | None = None,
+    ) -> None:
+        module = nn.ModuleDict({"encoder": encoder, "objective": objective})
+        decays = {p: self.decay_of(name) for name, p in module.named_parameters()}
+        if scorer is not None:
+            module["scorer"] = scorer
+            decays |= dict.fromkeys(scorer.parameters(), 0.0)
+        optimizer = Adam(decays, self.decoupled_decay)
+        train(module, losses, optimizer, self.lr_at, self.epochs, validate, on_epoch)
+
+    @abstractmethod
+    def learn_hyperedges(
+        self, network: Network, x: Features, task: HyperedgePrediction, on_epoch: OnEpoch | None
+    ) -> None:
+        """Trains the encoder in place. The task is on the device, with its hypergraphs prepared."""
+
+    def build_scoring_network(self, num_features: int) -> Network:
+        encoder = self.build_encoder(num_features, self.hidden_dim)
+        return Network(num_features, encoder, SetScorer(self.hidden_dim))
+
+    def fit_hyperedges(
+        self, hg: Hypergraph, split: Split | None = None, *, on_epoch: OnEpoch | None = None
+    ) -> Self:
+        """Learns to tell hyperedges from other sets of nodes, without any label.
+
+        ``split`` holds positions of hyperedges. Without one, 15% of them choose the epoch.
+        """
+        self.__post_init__()
+        expect(hg, Hypergraph, "fit_hyperedges")
+        if split is None:
+            drawn = split_hyperedges(hg, "ratio:0.85", self.seed)
+            split = Split(train=drawn.train, val=drawn.test)
+        expect(split, Split, "fit_hyperedges")
+        device, hg = self.torch_device, with_own_features(hg)
+        with seeded(self.seed, device):
+            task = HyperedgePrediction(hg, split, self.seed)
+            network = self._untrained(task.seen, num_classes=None)
+            task.seen, x = self.place(network, task.seen)
+            task.folds = [self.prepare(fold) for fold in task.folds]
+            task = moved(task, device)
+            with creating_on(device):
+                self.learn_hyperedges(network, x, task, on_epoch)
+                scoring.fit_scorer(network, x, task)
+        self._adopt(network, np.array([]), Columns.of(hg))
+        return self
+
+    def score_hyperedges(
+        self, hg: Hypergraph, sets: Any, *, against_grown: bool = False
+    ) -> NDArray[np.float32]:
+        """For each list of node positions, the log odds of a hyperedge against chance.
+
+        With ``against_grown``, sets that were grown along links are rivals too, as in the tables.
+        """
+        scorer, rows = self._scorer_and_rows(hg)
+        logits = scoring.logits(scorer, rows, [scoring.read_sets(sets, hg.num_nodes)])
+        return (against_all(logits) if against_grown else logits[:, 0]).numpy()
+
+    def score_additions(self, hg: Hypergraph, members: Iterable[int]) -> NDArray[np.float64]:
+        """For each node, the log odds of ``members`` with that node added; −inf for the members."""
+        return scoring.additions(*self._scorer_and_rows(hg), members)
+
+    def evaluate_hyperedges(self, hg: Hypergraph, split: Split) -> dict[str, float]:
+        """``auroc`` and ``average_precision`` on ``split.test``, given ``split.train`` alone."""
+        expect(hg, Hypergraph, "evaluate_hyperedges")
+        return evaluate(self, hg, split, split.test)
+
+    def _scorer_and_rows(self, hg: Hypergraph) -> tuple[SetScorer, Tensor]:
+        self._require_fitted()
+        if not isinstance(self.network_.head, SetScorer):
+            raise InputError(f"{self._title} was not fitted for hyperedge prediction")
+        return self.network_.head, self._run(hg, self.network_.encoder)
+
+    def _shown(self, hg: Hypergraph) -> Hypergraph:
+        if hg.features is not None or not isinstance(self.network_.head, SetScorer):
+            return hg
+        if hg.num_nodes != self.columns_.count:
+            raise InputError("the model needs the features of its fit, or else the same nodes")
+        return with_own_features(hg)

@@ -1,0 +1,73 @@
+"""Steps 5 to 7: from the views and some labels to class scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from hgzoo.estimators import Solved
+from hgzoo.models.auto.graph import Smoothing
+from hgzoo.models.auto.process import Process, View
+
+_RIDGE = 3e-4  # per node
+_SHARPNESS = 2.0  # turns scores of unit size into pseudo-labels
+
+
+@dataclass
+class Scene:
+    """All that is known of a hypergraph without a label."""
+
+    u: Tensor
+    smoothing: Smoothing
+    views: Sequence[View]
+
+    def regress(self, targets: Tensor) -> Tensor:
+        """Ridge coefficients from u to centred targets."""
+        return self._inverse @ (self.u.T @ (targets - targets.mean(0)))
+
+    @cached_property
+    def _inverse(self) -> Tensor:
+        centred = self.u - self.u.mean(0)
+        gram = centred.T @ centred + _RIDGE * len(centred) * torch.eye(centred.shape[1])
+        return torch.linalg.inv(gram.double()).float()
+
+
+def size(scores: Tensor) -> Tensor:
+    return scores.square().mean().sqrt().clamp(min=1e-6)
+
+
+class Classifier(Solved):
+    discriminant: Tensor  #: From u to the pseudo-labels.
+    centre: Tensor  #: The mean of u.
+    scale: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.process = Process()
+
+    def fit(self, scene: Scene, nodes: Tensor, one_hot: Tensor, rounds: int) -> Tensor:
+        """Returns what ``forward`` would, for this scene."""
+        self.keep(centre=scene.u.mean(0), discriminant=torch.zeros(scene.u.shape[1], 0))
+        scores = scene.smoothing @ self.process.fit(scene.views, nodes, one_hot)(scene.views)
+        if rounds:
+            for _ in range(rounds):
+                self.discriminant = scene.regress((_SHARPNESS * scores / size(scores)).softmax(1))
+                scores = self._pseudo_scores(scene)
+            self.discriminant /= size(scores) * scores.shape[1] ** 0.5
+            views = self._views(scene)
+            scores = scene.smoothing @ self.process.fit(views, nodes, one_hot)(views)
+        self.keep(scale=size(scores))
+        return scores / self.scale
+
+    def forward(self, scene: Scene) -> Tensor:
+        return scene.smoothing @ self.process(self._views(scene)) / self.scale
+
+    def _pseudo_scores(self, scene: Scene) -> Tensor:
+        return scene.smoothing @ (scene.u @ self.discriminant - self.centre @ self.discriminant)
+
+    def _views(self, scene: Scene) -> Sequence[View]:
+        if not self.discriminant.numel():
+            return scene.views
+        return [*scene.views, View(self._pseudo_scores(scene), is_linear=True)]

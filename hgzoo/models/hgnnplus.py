@@ -1,0 +1,37 @@
+"""HGNN+: means from nodes to hyperedges and back."""
+
+from dataclasses import dataclass
+
+from torch import Tensor, nn
+
+from hgzoo.core import Features, Hypergraph
+from hgzoo.estimators import MiniBatchEstimator
+from hgzoo.nn import Dense, random_walk
+from hgzoo.registry import Paper, register
+
+PAPER = Paper(
+    "Yue Gao and Yifan Feng and Shuyi Ji and Rongrong Ji",
+    2023,
+    "HGNN+: General Hypergraph Neural Networks",
+    journal="IEEE Transactions on Pattern Analysis and Machine Intelligence",
+)
+
+
+class HGNNPlusConv(Dense):
+    """``D_v⁻¹ H W D_e⁻¹ Hᵀ (X Θ + b)``."""
+
+    def forward(self, hg: Hypergraph, x: Features) -> Tensor:
+        return random_walk(hg) @ self.linear(x)
+
+
+@register("hgnn-plus", paper=PAPER)
+@dataclass(kw_only=True, eq=False)
+class HGNNPlus(MiniBatchEstimator):
+    """General hypergraph neural network.
+
+    The paper's groups of hyperedges are given as one hypergraph, with each group's weight on its
+    hyperedges. Departs from the paper: ``self_loops`` is on by default.
+    """
+
+    def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
+        return self.stack(HGNNPlusConv, in_dim, out_dim)

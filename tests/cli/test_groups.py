@@ -1,0 +1,97 @@
+"""Clustering, scoring and suggesting on a user's files."""
+
+import io
+
+import pandas as pd
+import pytest
+
+import hgzoo
+from tests.benchmarks.generated import with_homophily
+from tests.helpers import command
+
+FILES = "--hyperedges teams.csv --features people.csv"
+QUICK = "--set epochs=15 --set hidden_dim=32"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Person i is in department i % 4, and a team keeps to one."""
+    folder, hg = tmp_path_factory.mktemp("teams"), with_homophily(120, 1, signal=0.7).hypergraph
+    teams = {f"t{e}": [f"p{v}" for v in edge] for e, edge in enumerate(hg.hyperedges())}
+    hgzoo.Groups.from_lists(teams).to_pandas().to_csv(folder / "teams.csv", index=False)
+    people = pd.DataFrame(hg.features.numpy(), [f"p{v}" for v in range(120)]).add_prefix("x")
+    people[::-1].to_csv(folder / "people.csv", index_label="node")
+    (folder / "asked.csv").write_text("group,member\nok,p0\nok,p4\nok,p8\nodd,p0\nodd,p1\nodd,p2\n")
+    (folder / "typo.txt").write_text("p0 p4\np0 q4\n")
+    (folder / "lone.txt").write_text("p0 p4\np8\n")
+    return folder
+
+
+@pytest.fixture
+def table(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    if not (folder / "scorer").exists():
+        command(f"fit --task hyperedge-prediction {FILES} --save scorer --folds 0 {QUICK}")
+    return lambda line: pd.read_csv(io.StringIO(command(line).stdout))
+
+
+def department(ids):
+    return ids.str[1:].astype(int) % 4
+
+
+def test_clusters_are_the_departments(table):
+    assert command(f"fit --task clustering {FILES} --save encoder {QUICK}").exit_code == 0
+    found = table(f"cluster encoder {FILES} --clusters 4")
+    assert pd.crosstab(department(found["node"]), found["cluster"]).max().tolist() == [30] * 4
+
+
+def test_a_team_from_one_department_scores_higher_from_a_file_or_from_lists(table):
+    scores = table(f"score scorer {FILES} --candidates asked.csv").set_index("group")["score"]
+    assert scores["ok"] > 0.5 > scores["odd"]
+    predictor = hgzoo.Predictor.load("scorer")
+    listed = predictor.score(predictor.read("teams.csv", "people.csv"), [["p8", "p4", "p0"]])
+    assert listed["score"][0] == pytest.approx(scores["ok"], abs=1e-5)
+
+
+def test_suggestions_are_new_and_from_the_groups_department(table):
+    members = pd.read_csv("teams.csv").query("hyperedge == 't3'")["node"]
+    by_group = table(f"suggest scorer {FILES} --group t3 --top 5")
+    assert department(by_group["node"]).tolist() == [department(members).iloc[0]] * 5
+    assert by_group["score"].is_monotonic_decreasing
+    everyone = table(f"suggest scorer {FILES} --top 999 --member " + " --member ".join(members))
+    assert everyone[:5].equals(by_group)
+    assert (len(everyone), everyone["node"].isin(members).any()) == (120 - len(members), False)
+
+
+def test_without_features_it_goes_by_ids_and_says_how_well_it_does(table):
+    fit = "fit --task hyperedge-prediction --hyperedges teams.csv --save bare --model gcn"
+    result = command(f"{fit} --folds 2 --jobs 1 {QUICK}")
+    assert result.exit_code == 0
+    assert all(text in result.stdout for text in ("AUROC", "common-neighbours", "2 runs"))
+    pd.read_csv("teams.csv")[::-1].to_csv("reversed.csv", index=False)
+    one, other = (
+        table(f"score bare --hyperedges {name} --candidates asked.csv")["score"].tolist()
+        for name in ("teams.csv", "reversed.csv")
+    )
+    assert one == pytest.approx(other, abs=1e-4)
+    assert one[0] > one[1]
+
+
+@pytest.mark.usefixtures("table")
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("score scorer --candidates typo.txt", "no node 'q4'"),
+        ("score scorer --candidates lone.txt", "candidate 2 has fewer than two members"),
+        ("suggest scorer --group t9999", "no hyperedge 't9999'"),
+        ("suggest scorer", "at least one member"),
+        ("cluster scorer --clusters 121", "from 2 to the 120 nodes"),
+        ("predict scorer", "fitted without labels"),
+        ("fit --save m --task clustering --model hgnn", "hgnn cannot do clustering"),
+        ("bench --task clustering", "this needs labels"),
+    ],
+)
+def test_mistakes_are_one_line(line, message):
+    result = command(f"{line} {FILES}")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert message in result.stderr.splitlines()[-1]
