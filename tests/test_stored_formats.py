@@ -17,7 +17,12 @@ FIXTURES = Path(__file__).parent / "fixtures"
 
 
 def test_each_format_version_has_a_fixture():
-    for kind, module in (("models", storage), ("predictors", storage), ("results", records)):
+    for kind, module in (
+        ("models", storage),
+        ("predictors", storage),
+        ("scorers", storage),
+        ("results", records),
+    ):
         versions = range(1, module.FORMAT_VERSION + 1)
         assert all((FIXTURES / f"{kind}-{version}").is_dir() for version in versions)
     saved = {folder.name for folder in FIXTURES.glob("models-*/*/")}
@@ -49,3 +54,12 @@ def test_a_saved_predictor_reads_and_answers_as_it_did(folder):
     answers = predictor.predict(predictor.read(folder.parent / "groups.txt", features))
     expected = pd.read_csv(folder / "predictions.csv")
     pd.testing.assert_frame_equal(answers, expected, check_dtype=False, atol=1e-4)
+
+
+@pytest.mark.parametrize("folder", sorted(FIXTURES.glob("scorers-*")), ids=lambda f: f.name)
+def test_a_saved_hyperedge_predictor_scores_as_it_did(folder):
+    predictor, groups = hgzoo.Predictor.load(folder), folder / "groups.txt"
+    answers = predictor.score(predictor.read(groups), groups)
+    pd.testing.assert_frame_equal(
+        answers, pd.read_csv(folder / "scores.csv"), check_dtype=False, atol=1e-4
+    )

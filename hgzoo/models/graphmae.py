@@ -120,7 +120,8 @@ class GraphMAE(SelfSupervisedEstimator):
     """Masked graph autoencoder on the weighted 2-projection.
 
     Departs from the paper: a neighbour counts once for each shared hyperedge, the layers share one
-    PReLU slope, and the token has one dropout mask for all nodes.
+    PReLU slope, the token has one dropout mask for all nodes, and the decoder's bias starts at the
+    mean features.
     """
 
     epochs: Count = 100

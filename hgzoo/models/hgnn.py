@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph, RoundTrip, derived, power
 from hgzoo.estimators import MiniBatchEstimator
-from hgzoo.nn import Linear
+from hgzoo.nn import Dense
 from hgzoo.registry import Paper, register
 
 PAPER = Paper(
@@ -25,12 +25,8 @@ def smoothing(hg: Hypergraph) -> RoundTrip:
     return RoundTrip(hg, before=scale, hyperedge=power(hg.hyperedge_sizes, -1), after=scale)
 
 
-class HGNNConv(nn.Module):
+class HGNNConv(Dense):
     """``G (X Θ + b)``: the bias is smoothed too."""
-
-    def __init__(self, in_dim: int, out_dim: int) -> None:
-        super().__init__()
-        self.linear = Linear(in_dim, out_dim)
 
     def forward(self, hg: Hypergraph, x: Features) -> Tensor:
         return smoothing(hg) @ self.linear(x)

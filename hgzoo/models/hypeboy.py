@@ -39,8 +39,6 @@ PAPER = Paper(
     arxiv="2404.00638",
 )
 
-_BIAS_LENGTH = 20
-
 
 def smoother(hg: Hypergraph, drop: float = 0.0) -> Callable[[Tensor], Tensor]:
     """UniGCNII's P with a share of the hyperedges dropped. A node left without any keeps itself."""
@@ -107,10 +105,7 @@ class TwoStages(nn.Module):
         shown = encoder.first(x).lerp(encoder.first(self.input_token), is_masked)
         z = encoder.from_projected(smooth, shown).lerp(self.embedding_token, is_masked)
         h = self.decoder.from_projected(smooth, self.decoder.first(z))
-        # With a bias that starts at zero, the encoder collapses in learning the mean features.
-        mean = F.normalize(x.T @ torch.ones(x.shape[0]), dim=0)
-        theta = self.theta + F.pad(_BIAS_LENGTH * mean[:, None], (h.shape[1], 0))
-        return 1 - reconstruction_cosines(x, h, theta, masked).mean()
+        return 1 - reconstruction_cosines(x, h, self.theta, masked).mean()
 
     def filling(self, hg: Hypergraph, z: Tensor) -> Tensor:
         """``−log softmax`` over nodes u of ``cos(g₂(Σ_{w∈e} z_w − z_v), g₁(z_u))``, at u = v."""

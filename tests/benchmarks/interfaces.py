@@ -13,7 +13,7 @@ import torch
 
 import hgzoo
 from tests.benchmarks.generated import planted
-from tests.benchmarks.scoring import epoch_seconds, row
+from tests.benchmarks.scoring import epoch_seconds, row, trained_models
 
 
 def seconds(function, *args, **kwargs):
@@ -67,7 +67,7 @@ def models():
     row("model", *(f"{cost}, {size}" for size in ("Citeseer", "50,000") for cost in costs))
     inputs = [hgzoo.load_dataset("citeseer"), planted(50_000, seed=1)]
     hgzoo.create_model("dgi", epochs=1).fit(inputs[0], inputs[0].split())  # imports the probe
-    for name in hgzoo.list_models():
+    for name in trained_models():
         cells = []
         for given in inputs:
             hg = hgzoo.Hypergraph.from_dgl(given.hypergraph.graph)  # with nothing derived yet

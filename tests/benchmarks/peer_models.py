@@ -43,7 +43,8 @@ def build(name, data):
     if name == "gcn":
         graph = dhg.Graph(n, index[:, index[0] < index[1]].T.tolist())
         return dhg.models.GCN(features, WIDTH, classes), graph
-    model = {"hgnn": dhg.models.HGNN, "hnhn": dhg.models.HNHN, "unignn": dhg.models.UniSAGE}[name]
+    theirs = {"hgnn": "HGNN", "hgnn-plus": "HGNNP", "hnhn": "HNHN", "unignn": "UniSAGE"}
+    model = getattr(dhg.models, theirs[name])
     return model(features, WIDTH, classes), dhg.Hypergraph(n, hg.hyperedges())
 
 

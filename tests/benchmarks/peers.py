@@ -21,6 +21,7 @@ SECONDS = 0.25  # of each side in a round
 PLAIN = {"hidden_dim": 64, "input_dropout": 0}
 MATCHED = {
     "hgnn": PLAIN | {"self_loops": False},
+    "hgnn-plus": PLAIN | {"self_loops": False},
     "hnhn": PLAIN | {"self_loops": False, "num_layers": 2},
     "unignn": PLAIN | {"use_norm": False, "dropout": 0.5},
     "gcn": PLAIN,

@@ -18,7 +18,7 @@ import hgzoo
 from hgzoo.errors import DownloadError
 from tests.benchmarks.generated import planted
 from tests.benchmarks.isolation import measure
-from tests.benchmarks.scoring import epoch_seconds, row
+from tests.benchmarks.scoring import epoch_seconds, row, trained_models
 
 
 class Work(TorchDispatchMode):
@@ -54,7 +54,7 @@ def growth(names, nodes):
     """From 10,000 nodes to ten times as many."""
     row("model", "epoch (ms)", "growth", "work growth", "memory (MB)", "growth", "peak (GB)")
     inputs = planted(nodes), planted(10 * nodes)
-    for name in names or hgzoo.list_models():
+    for name in names or trained_models():
         small, large = (
             measure(name, partial(planted, n), hidden_dim=64, epochs=epochs)
             for n, epochs in ((nodes, 16), (10 * nodes, 8))
@@ -77,7 +77,7 @@ def gpu(names):
     """Milliseconds an epoch on a GPU."""
     inputs = [hgzoo.load_dataset("cora"), planted(100_000), planted(1_000_000)]
     row("model", "Cora", "100,000 nodes", "1,000,000 nodes")
-    for name in names or hgzoo.list_models():
+    for name in names or trained_models():
         times = (epoch_seconds(name, data, 7, hidden_dim=64, device="cuda") for data in inputs)
         row(name, *(f"{1e3 * np.median(seconds):,.1f}" for seconds in times))
         inputs[-1].hypergraph.forget()
@@ -114,7 +114,7 @@ def catalogue(names, datasets, epochs):
         try:
             runs = {
                 name: measure(name, load, dataset=dataset, epochs=epochs)
-                for name in names or hgzoo.list_models()
+                for name in names or trained_models()
             }
         except DownloadError as error:
             row(dataset, "0", str(error), "", "")

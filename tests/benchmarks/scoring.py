@@ -6,6 +6,7 @@ import numpy as np
 
 import hgzoo
 from hgzoo.experiments.attempt import run_conditions
+from hgzoo.registry import model_class
 
 
 def fit_cora(name, seed, preset="default", **params):
@@ -19,6 +20,11 @@ def fit_cora(name, seed, preset="default", **params):
         seconds = time.perf_counter() - start
         hits = (model.predict(data.hypergraph) == data.labels)[split.test]
     return hits, split.test % 5 == 0, seconds
+
+
+def trained_models():
+    """Those that have epochs."""
+    return [name for name in hgzoo.list_models() if model_class(name).kind != "closed-form"]
 
 
 def epoch_seconds(name, data, epochs, **params):

@@ -22,7 +22,7 @@ def test_the_loss_equals_that_of_a_dense_reconstruction(sparse, monkeypatch):
     u[masked] = 0
     z, (target, source) = u @ loss.decoder.theta[:, :-1].T, loss.decoder.vectors
     scores = F.leaky_relu((z @ target)[:, None] + z @ source, 0.2) + projection(h, w).log()
-    rebuilt = scores.softmax(1) @ z + loss.decoder.theta[:, -1]
+    rebuilt = scores.softmax(1) @ z + loss.decoder.theta[:, -1] + 80 * F.normalize(x).mean(0)
     expected = (1 - F.cosine_similarity(x, rebuilt))[masked].square().mean()
     close(loss(encoder, hg, SparseMatrix.from_scipy(x.numpy()) if sparse else x), expected)
 

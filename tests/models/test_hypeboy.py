@@ -48,7 +48,7 @@ def test_the_warm_up_equals_a_dense_reconstruction():
     encoder, loss = randomized(model.build_encoder(4, 5)), randomized(model.build_objective(4, 5))
     z = one_layer(encoder, p, x.index_put([masked], loss.input_token))
     hidden = one_layer(loss.decoder, p, z.index_put([masked], loss.embedding_token))
-    bias = loss.theta[:, -1] + 20 * F.normalize(x.mean(0), dim=0)
+    bias = loss.theta[:, -1] + 80 * F.normalize(x).mean(0)
     expected = 1 - F.cosine_similarity(x, hidden @ loss.theta[:, :-1].T + bias)[masked].mean()
     close(loss.reconstruction(encoder, smoother(hg), x, masked), expected)
 

@@ -106,4 +106,4 @@ class Auto(ClosedFormEstimator):
             scores, truth = torch.cat([scores, guesses]), torch.cat([truth, one_hot[held]])
             if len(truth) >= _ENOUGH_HELD:
                 break
-        return scores, truth
+        return scores[: 3 * _ENOUGH_HELD], truth[: 3 * _ENOUGH_HELD]  # more only cost memory
