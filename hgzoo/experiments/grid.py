@@ -22,7 +22,7 @@ from hgzoo.experiments.sources import Source, describe, digest, source_of
 from hgzoo.experiments.tasks import TASKS, Task
 from hgzoo.names import resolve, unknown
 from hgzoo.papers import Paper
-from hgzoo.presets import choose
+from hgzoo.presets import PRESETS, choose
 from hgzoo.registry import create_model, list_models, model_class
 from hgzoo.tasks.references import Reference
 
@@ -67,10 +67,18 @@ class Problem:
             return cls(name, error, tidy_protocol(rule), (), task)
         return cls(name, data, tidy_protocol(rule), entry.papers if entry else (), task)
 
-    @property
-    def preset_name(self) -> str | None:
-        """None for a dataset that is not registered, and so has no presets."""
-        return self.name if self.name in list_datasets() else None
+    def preset_name(self, preset: str = "default") -> str | None:
+        """The dataset whose presets apply, if any.
+
+        Those that were chosen for a few labels of each class regularise hard. Under a ratio, where
+        classes are unequal, they predict the commonest one, so the class defaults serve.
+        """
+        if self.name not in list_datasets():
+            return None
+        own = self.data.protocol if isinstance(self.data, Dataset) else ""
+        is_other = tidy_protocol(own).startswith("per-class") and self.protocol.startswith("ratio")
+        is_default = resolve(preset, PRESETS, "preset") == "default"
+        return None if is_other and is_default and self.task.name == CLASSIFICATION else self.name
 
     def split(self, seed: int) -> Split | None:
         if seed not in self._splits and isinstance(self.data, Dataset):
@@ -145,9 +153,8 @@ class Request:
     def model(self, name: str, problem: Problem, seed: int, **changes: Any) -> Estimator:
         values = self._config.values(name, problem.name) | self.fixed[name] | changes
         device = str(values.pop("device", self._device))
-        model = create_model(
-            name, dataset=problem.preset_name, preset=self._preset, seed=seed, **values
-        )
+        dataset = problem.preset_name(self._preset)
+        model = create_model(name, dataset=dataset, preset=self._preset, seed=seed, **values)
         model.device = device  # unchecked: it may be a cluster's, which this machine lacks
         return model
 

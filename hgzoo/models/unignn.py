@@ -12,6 +12,8 @@ from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph, RoundTrip, derived, divisor, power
 from hgzoo.estimators import Choice, Count, MiniBatchEstimator, NonNegative, Probability
+from hgzoo.estimators.base import Network
+from hgzoo.estimators.training import OnEpoch
 from hgzoo.nn import (
     HeadScores,
     InitialResidual,
@@ -24,6 +26,7 @@ from hgzoo.nn import (
     softmax_to_nodes,
 )
 from hgzoo.registry import Paper, register
+from hgzoo.tasks import Classification
 
 PAPER = Paper(
     "Jing Huang and Jie Yang",
@@ -147,6 +150,13 @@ class UniGNN(MiniBatchEstimator):
 
     def prepare(self, hg: Hypergraph) -> Hypergraph:
         return hg if self.variant in {"sage", "gin"} else super().prepare(hg)
+
+    def learn(
+        self, network: Network, hg: Hypergraph, task: Classification, on_epoch: OnEpoch | None
+    ) -> None:
+        """Class scores of length 1 are too short to outweigh a common class, so none is common."""
+        are_short = self.use_norm and self.variant != "gcnii"
+        super().learn(network, hg, task.balanced() if are_short else task, on_epoch)
 
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
         if self.variant == "gcnii":

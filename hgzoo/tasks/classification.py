@@ -28,6 +28,7 @@ class Classification:
                 "classification needs at least two classes"
             )
         self.nodes, self.targets = torch.tensor(split.train), torch.tensor(codes)
+        self._class_weights: Tensor | None = None
         self.val_nodes = torch.tensor(split.val)
         # A class that no training node has gets -1, and so is always missed.
         val_codes = pd.Index(self.classes).get_indexer(data.labels_of(split.val))
@@ -39,7 +40,14 @@ class Classification:
 
     def loss(self, logits: Tensor) -> Tensor:
         """Mean cross-entropy over the training nodes, from the logits of all nodes."""
-        return F.cross_entropy(logits.index_select(0, self.nodes), self.targets)
+        rows = logits.index_select(0, self.nodes)
+        return F.cross_entropy(rows, self.targets, self._class_weights)
+
+    def balanced(self) -> Self:
+        """With a loss in which every class weighs as much."""
+        twin, counts = copy.copy(self), self.targets.bincount()
+        twin._class_weights = counts.max() / counts if counts.min() < counts.max() else None
+        return twin
 
     def one_hot(self) -> Tensor:
         """``(training nodes, classes)``."""

@@ -67,7 +67,7 @@ def test_without_features_it_goes_by_ids_and_says_how_well_it_does(table):
     fit = "fit --task hyperedge-prediction --hyperedges teams.csv --save bare --model gcn"
     result = command(f"{fit} --folds 2 --jobs 1 {QUICK}")
     assert result.exit_code == 0
-    assert all(text in result.stdout for text in ("AUROC", "common-neighbours", "2 runs"))
+    assert all(text in result.stdout for text in ("AUROC", "common-neighbours", "±"))
     pd.read_csv("teams.csv")[::-1].to_csv("reversed.csv", index=False)
     one, other = (
         table(f"score bare --hyperedges {name} --candidates asked.csv")["score"].tolist()

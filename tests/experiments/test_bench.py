@@ -137,3 +137,8 @@ def test_groups_expand_in_place_without_repeats():
     names = [run.model.name for run in plan("gat, TPGCL_paper", "cora")]
     assert names[:3] == ["gat", "chebnet", "gcn"]
     assert len(names) == 10
+
+
+def test_presets_for_few_labels_do_not_cripple_a_ratio():
+    runs = hgzoo.bench("mlp,unignn", "cora", protocol="ratio:0.5", runs=1, seed=1000, jobs=1)
+    assert runs["accuracy"].min() > 0.7  # with those presets, 0.56 and 0.63

@@ -40,7 +40,7 @@ def test_the_document_compiles_with_its_references(folder):
     for line in (latex, "bibtex report", latex):
         done = subprocess.run(line.split(), cwd=written[0].parent, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout
-    assert "ranks-classification.pdf" in done.stdout
+    assert "ranks-classification.pdf" in done.stdout.replace("\n", "")
     assert "O'Neil" in (folder / "report" / "report.bbl").read_text()
 
 
