@@ -24,8 +24,8 @@ PAPER = Paper(
 class GAT(MiniBatchEstimator):
     """Graph attention network on the weighted 2-projection.
 
-    Departs from the paper: a neighbour counts once for each shared hyperedge, and the heads share
-    one input dropout mask.
+    Departs from the paper: a neighbour counts once for each shared hyperedge, the heads share one
+    input dropout mask, and the attention's dropout is halved, since 200 epochs are too few for 0.6.
     """
 
     lr: Positive = 0.005
@@ -33,7 +33,7 @@ class GAT(MiniBatchEstimator):
     input_dropout: Probability = 0.6
     self_loops: bool = field(default=False, init=False)  # every node attends to itself
     heads: Count = 8  #: Heads of the hidden layers; the last layer has one.
-    attention_dropout: Probability = 0.6  #: Dropout on the attention and on what it averages.
+    attention_dropout: Probability = 0.3  #: Dropout on the attention and on what it averages.
     max_pairs: Count = 500_000  #: Neighbours are sampled if hyperedges hold more ordered pairs.
 
     search_space = MiniBatchEstimator.search_space | {"attention_dropout": Uniform(0.0, 0.6)}

@@ -70,7 +70,8 @@ def _lines(measured: Measurements, panel: Panel, points: list[Point], axes: Axes
         axes.set_xticks(values, map(str, values))
         axes.minorticks_off()
     axes.set(title=panel.title, xlabel=parameter)
-    axes.legend(frameon=False)
+    axes.margins(y=0.25)  # room for the legend
+    axes.legend(frameon=False, ncols=3, columnspacing=0.8, handlelength=1.5)
 
 
 def _heatmap(measured: Measurements, panel: Panel, points: list[Point], axes: Axes) -> None:

@@ -140,5 +140,5 @@ def test_groups_expand_in_place_without_repeats():
 
 
 def test_presets_for_few_labels_do_not_cripple_a_ratio():
-    runs = hgzoo.bench("mlp,unignn", "cora", protocol="ratio:0.5", runs=1, seed=1000, jobs=1)
-    assert runs["accuracy"].min() > 0.7  # with those presets, 0.56 and 0.63
+    runs = hgzoo.bench("mlp,unignn,gat", "cora", protocol="ratio:0.5", runs=1, seed=1000, jobs=1)
+    assert runs["accuracy"].min() > 0.7  # an underfitted one scores 0.5 to 0.63
