@@ -34,4 +34,4 @@ def main(sizes):
 
 
 if __name__ == "__main__":
-    main([int(size) for size in sys.argv[1:]] or [2_000, 20_000, 200_000])
+    main([int(size) for size in sys.argv[1:]] or [1_000, 10_000, 100_000])
