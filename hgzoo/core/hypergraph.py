@@ -251,10 +251,7 @@ class Hypergraph:
     def restricted(self, hyperedges: Any) -> Hypergraph:
         """The same nodes and features, with the hyperedges at these positions alone."""
         kept = self.incidence().tocsc()[:, hyperedges].tocoo()
-        hg = Hypergraph.__new__(Hypergraph)
-        hg._store(kept.row, kept.col, kept.shape, self.features, self.weights.numpy()[hyperedges])
-        hg._feature_names = self._feature_names
-        return hg
+        return self._rewired(kept.row, kept.col, self.weights.numpy()[hyperedges])
 
     @derived
     def with_self_loops(self, *, every_node: bool = False) -> Hypergraph:
@@ -266,15 +263,16 @@ class Hypergraph:
             needed[nodes[is_loop[owners]]] = False
         looped = needed.nonzero()[:, 0]
         total = self.num_hyperedges + len(looped)
-
-        hg = Hypergraph.__new__(Hypergraph)
-        hg._store(
+        return self._rewired(
             torch.cat([nodes, looped]).numpy(),
             torch.cat([owners, torch.arange(self.num_hyperedges, total)]).numpy(),
-            (self.num_nodes, total),
-            self.features,
             torch.cat([self.weights, torch.ones(len(looped))]),
         )
+
+    def _rewired(self, nodes: Any, owners: Any, weights: Any) -> Hypergraph:
+        """With other memberships, and a weight for each hyperedge. The features are shared."""
+        hg = Hypergraph.__new__(Hypergraph)
+        hg._store(nodes, owners, (self.num_nodes, len(weights)), self.features, weights)
         hg._feature_names = self._feature_names
         return hg
 
