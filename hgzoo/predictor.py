@@ -1,6 +1,7 @@
 """A model that reads and answers in its user's own ids, columns and labels."""
 
 import os
+import weakref
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Self, TypeAlias
@@ -13,8 +14,13 @@ from scipy.special import expit
 
 from hgzoo.core import Hypergraph
 from hgzoo.data import Dataset, Split
+from hgzoo.data.protocols import FOLDS
 from hgzoo.errors import InputError, NotFittedError
 from hgzoo.estimators import Estimator, GradientEstimator, SelfSupervisedEstimator
+from hgzoo.experiments.estimate import Estimate, Follow, cross_validate
+from hgzoo.explanation import Explanation
+from hgzoo.own.encoded import Encoded
+from hgzoo.own.fitted import FittedData
 from hgzoo.own.groups import Groups
 from hgzoo.own.hyperedges import Hyperedges, read_hyperedges
 from hgzoo.own.reading import OwnData, read
@@ -22,6 +28,7 @@ from hgzoo.own.schema import Schema
 from hgzoo.own.sheets import Source
 from hgzoo.own.table import shorten, tidy
 from hgzoo.registry import create_model, open_model
+from hgzoo.tasks.classification import as_if_balanced
 
 DEFAULT, DEFAULT_WITHOUT_LABELS = "auto", "gmi"
 
@@ -29,17 +36,32 @@ Candidates: TypeAlias = Hyperedges | list[Any] | tuple[Any, ...]
 
 
 class Predictor:
-    """``model`` is a name, with any parameters, or an unfitted model."""
+    """It keeps the data of its fit, and joins later data to that by id.
 
-    def __init__(self, model: str | Estimator = DEFAULT, **params: Any) -> None:
+    The methods that answer take ``join``. With False the data is an unrelated hypergraph, and with
+    True its ids mean what the fit's did. By default they do, unless the data speaks against it.
+
+    Args:
+        model: a name, with any ``params``, or an unfitted model.
+        balanced: whether to decide as if all classes were equally common.
+    """
+
+    def __init__(
+        self, model: str | Estimator = DEFAULT, *, balanced: bool = False, **params: Any
+    ) -> None:
         if params and not isinstance(model, str):
             raise InputError("parameters go with a model's name; this model already has its own")
         self.model = create_model(model, **params) if isinstance(model, str) else model
-        self._schema: Schema | None = None
+        self.balanced = balanced
+        self._fitted: FittedData | None = None
+        self._labelled: weakref.ref[OwnData] | None = None  # what ``fit`` was last given
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_labelled": None}
 
     def fit(self, data: OwnData, **options: Any) -> Self:
         """On all the labels. Without any, a label-free model learns to embed."""
-        schema, hg = Schema.learn(_checked(data), self.model.is_inductive, False)
+        fitted, hg = self._learn(data, hides_hyperedges=False)
         if data.labels is not None:
             self.model.fit(Dataset(hg, data.labels), Split(train=~pd.isna(data.labels)), **options)
         elif isinstance(self.model, SelfSupervisedEstimator):
@@ -49,106 +71,218 @@ class Predictor:
                 f"{self.model.name} needs labels; without any, use {DEFAULT_WITHOUT_LABELS} or "
                 "another self-supervised model"
             )
-        self._schema = schema
+        self._fitted, self._labelled = fitted, weakref.ref(data)
         return self
 
     def fit_hyperedges(self, data: OwnData, **options: Any) -> Self:
         """Learns to ``score`` groups and to ``suggest`` members. No label is used."""
-        schema, hg = Schema.learn(_checked(data), self.model.is_inductive, True)
+        fitted, hg = self._learn(data, hides_hyperedges=True)
         self._gradient_model().fit_hyperedges(hg, **options)
-        self._schema = schema
+        self._fitted, self._labelled = fitted, None
         return self
+
+    def cross_validate(
+        self,
+        data: OwnData,
+        folds: int = FOLDS,
+        *,
+        jobs: int | None = None,
+        follow: Follow | None = None,
+    ) -> Estimate | None:
+        """Scores the model on held-out labels, with and without hyperedges and beside baselines.
+
+        The predictor is left as it is. Returns None if no class has two labels.
+
+        Args:
+            folds: with five, ``auto`` answers from the folds of its own fit.
+            jobs: how many fits of another model run at once; by default one on each core.
+            follow: shows their progress.
+        """
+        if not _checked(data).classes:
+            raise InputError("cross-validation needs labels")
+        return cross_validate(
+            self.model,
+            data,
+            is_fitted=self._labelled is not None and self._labelled() is data,
+            balanced=self.balanced,
+            folds=folds,
+            jobs=jobs,
+            follow=follow,
+        )
 
     def read(
         self, hyperedges: Hyperedges, features: Source | None = None, **layout: Any
     ) -> OwnData:
         """Like :func:`hgzoo.read`, with the column names and the lift of the fit as defaults."""
-        return read(hyperedges, features, use_labels=False, **self._fitted_schema().layout | layout)
+        fitted = self._fitted_data()
+        described = fitted.schema.nodes or [] if fitted.data else []
+        layout = fitted.schema.layout | layout
+        return read(hyperedges, features, use_labels=False, described=described, **layout)
 
-    def predict(self, data: OwnData) -> pd.DataFrame:
-        """``node``, ``label``, and as ``confidence`` the model's probability of that label."""
-        scores = self.model.predict_proba(self._hypergraph(data))
-        labels, confidence = self.model.classes_[scores.argmax(1)], scores.max(1)
-        return pd.DataFrame({"node": data.groups.nodes, "label": labels, "confidence": confidence})
+    def predict(
+        self,
+        data: OwnData,
+        *,
+        probabilities: bool = False,
+        balanced: bool | None = None,
+        join: bool | None = None,
+    ) -> pd.DataFrame:
+        """``node``, ``label``, its probability as ``confidence``, and what the fit was ``given``.
 
-    def embed(self, data: OwnData) -> pd.DataFrame:
+        Args:
+            probabilities: adds a column for each class, under its name. If any is named like one
+                of the four, they all start with ``p_``.
+            balanced: overrules the predictor's own setting.
+        """
+        whole, hg, places = self._align(data, join)
+        scores = self._probabilities(hg, balanced)[places]
+        classes, labels = self.model.classes_, self._fitted_data().labels
+        answers = {"label": classes[scores.argmax(1)], "confidence": scores.max(1)}
+        frame = pd.DataFrame({"node": data.groups.nodes} | answers)
+        if labels is not None:
+            codes = np.append(labels, -1)[whole.origin.nodes[places]]
+            frame["given"] = np.array([*classes.tolist(), None])[codes]
+        if not probabilities:
+            return frame
+        prefix = "p_" if frame.columns.isin(classes).any() else ""
+        return frame.join(pd.DataFrame(scores, columns=classes).add_prefix(prefix))
+
+    def explain(
+        self, data: OwnData, node: Any, *, top: int = 5, join: bool | None = None
+    ) -> pd.DataFrame:
+        """What spoke for the label of the node with the id ``node``.
+
+        The column ``evidence`` says what a row names: the ``label``, a ``source`` of ``auto``, or
+        one of the ``top`` of each of ``hyperedge``, labelled ``node`` and ``column``. Their
+        ``weight`` is the confidence, a share, or what they add to the label's log odds.
+        """
+        _check_top(top)
+        whole, hg, places = self._align(data, join)
+        fitted, [place] = self._fitted_data(), _places(whole.groups.nodes, [node], "node")
+        columns = fitted.schema.encoding.columns if fitted.schema.encoding else []
+        listed = np.flatnonzero(places == place)
+        cells = data.cells_of(listed[0], (c.name for c in columns)) if len(listed) else {}
+        scores = self._probabilities(hg, None)
+        return Explanation(self.model, fitted, whole, hg, scores, place).table(cells, top)
+
+    def embed(self, data: OwnData, *, join: bool | None = None) -> pd.DataFrame:
         """``node``, then the columns ``e0``, ``e1`` and so on."""
-        frame = pd.DataFrame(self.model.embed(self._hypergraph(data))).add_prefix("e")
+        _, hg, places = self._align(data, join)
+        frame = pd.DataFrame(self.model.embed(hg)[places]).add_prefix("e")
         frame.insert(0, "node", np.asarray(data.groups.nodes))
         return frame
 
-    def cluster(self, data: OwnData, clusters: int) -> pd.DataFrame:
-        """``node`` and ``cluster``. Cluster 0 is the largest."""
-        found = self.model.cluster(self._hypergraph(data), clusters)
+    def cluster(self, data: OwnData, clusters: int, *, join: bool | None = None) -> pd.DataFrame:
+        """``node`` and ``cluster``. The fit's nodes are clustered too; cluster 0 is the largest."""
+        _, hg, places = self._align(data, join)
+        found = self.model.cluster(hg, clusters)[places]
         return pd.DataFrame({"node": data.groups.nodes, "cluster": found})
 
-    def score(self, data: OwnData, candidates: Candidates) -> pd.DataFrame:
+    def score(
+        self, data: OwnData, candidates: Candidates, *, join: bool | None = None
+    ) -> pd.DataFrame:
         """For each candidate ``group``, a ``score`` from 0 to 1 that ranks it as a hyperedge.
 
         ``candidates`` is lists of ids, or whatever hyperedges may be, in the columns of ``data``.
         """
-        hg = self._hypergraph(data)
+        whole, hg, _ = self._align(data, join)
         layout = replace(data.layout, lift=None, end_columns=None, weight_column=None)
         if isinstance(candidates, list | tuple):
             candidates = Groups.from_lists(candidates)
         asked = read_hyperedges(candidates, layout, data.notes)
-        _places(data.groups.nodes, asked.nodes, "node")
-        sets = asked.over(data.groups.nodes).incidence.T
+        _places(whole.groups.nodes, asked.nodes, "node")
+        sets = asked.over(whole.groups.nodes).incidence.T
         if len(small := asked.hyperedges[sets.sum(axis=1) < 2]):
             raise InputError(f"the candidate {shorten(small[0])} has fewer than two members")
         logits = self._gradient_model().score_hyperedges(hg, sets)
         return pd.DataFrame({"group": asked.hyperedges, "score": expit(logits)})
 
     def suggest(
-        self, data: OwnData, members: Iterable[Any] = (), *, group: Any = None, top: int = 10
+        self,
+        data: OwnData,
+        members: Iterable[Any] = (),
+        *,
+        group: Any = None,
+        top: int = 10,
+        join: bool | None = None,
     ) -> pd.DataFrame:
-        """The ``top`` nodes to add to the hyperedge ``group``, to some ``members``, or to both."""
-        hg, groups = self._hypergraph(data), data.groups
-        if not isinstance(top, int) or top < 1:
-            raise InputError(f"top must be a positive integer, not {top!r}")
-        places = _places(groups.nodes, [members] if isinstance(members, str) else members, "node")
+        """The ``top`` nodes of ``data`` to add to its hyperedge ``group``, ``members`` or both."""
+        _check_top(top)
+        (whole, hg, places), groups = self._align(data, join), data.groups
+        members = [members] if isinstance(members, str) else members
+        chosen = _places(whole.groups.nodes, members, "node")
         if group is not None:
             own = groups.incidence[:, _places(groups.hyperedges.map(tidy), [group], "hyperedge")]
-            places = np.concatenate([places, own.indices])
-        logits = self._gradient_model().score_additions(hg, places)
+            chosen = np.concatenate([chosen, places[own.indices]])
+        logits = self._gradient_model().score_additions(hg, chosen)[places]
         best = np.argsort(-logits, kind="stable")[: min(top, np.isfinite(logits).sum())]
         return pd.DataFrame({"node": groups.nodes[best], "score": expit(logits[best])})
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        self.model.save(path, schema=self._fitted_schema().model_dump(mode="json"))
+        """Writes a folder for :meth:`load`. It holds the ids, features and labels of the fit."""
+        fitted = self._fitted_data()
+        schema = fitted.schema.model_dump(mode="json") | {"balanced": self.balanced}
+        self.model.save(path, schema=schema, arrays=fitted.arrays())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], device: str = "cpu") -> Self:
-        model, description = open_model(path, device)
-        predictor, schema = cls(model), description.own_data
-        if schema is None:
+        """The predictor that :meth:`save` or ``hgzoo fit`` wrote."""
+        model, description, arrays = open_model(path, device)
+        if description.own_data is None:
             raise InputError(
                 f"{path} was fitted on arrays and knows no columns; open it with hgzoo.load_model"
             )
         try:
-            predictor._schema = Schema.model_validate(schema)
+            schema = Schema.model_validate(description.own_data)
         except ValidationError as error:
             raise InputError(f"the model in {path} is incomplete: {error}") from None
+        predictor = cls(model, balanced=schema.balanced)
+        predictor._fitted = FittedData.restore(schema, arrays)
         return predictor
+
+    def _learn(self, data: OwnData, *, hides_hyperedges: bool) -> tuple[FittedData, Hypergraph]:
+        fitted = FittedData.learn(
+            _checked(data),
+            hides_hyperedges=hides_hyperedges,
+            wants_positions=self.model.uses_positional_encoding,
+        )
+        assert fitted.data is not None
+        return fitted, fitted.hypergraph(fitted.data)
 
     def _gradient_model(self) -> GradientEstimator:
         if not isinstance(self.model, GradientEstimator):
             raise InputError(f"{self.model.name} is bound to class labels, and scores no groups")
         return self.model
 
-    def _fitted_schema(self) -> Schema:
-        if self._schema is None:
+    def _fitted_data(self) -> FittedData:
+        if self._fitted is None:
             raise NotFittedError("the predictor is not fitted; call fit(data) first")
-        return self._schema
+        return self._fitted
 
-    def _hypergraph(self, data: OwnData) -> Hypergraph:
-        schema = self._fitted_schema()
-        if not self.model.is_inductive and schema.nodes != _checked(data).groups.nodes.tolist():
-            raise InputError(
-                f"{self.model.name} cannot take new nodes, or its own in another order; fit it on "
-                "these files"
-            )
-        return schema.hypergraph(_checked(data))
+    def _align(
+        self, data: OwnData, join: bool | None
+    ) -> tuple[Encoded, Hypergraph, NDArray[np.intp]]:
+        """The joined data, its hypergraph, and the places of the nodes that were asked about."""
+        fitted = self._fitted_data()
+        whole, places = fitted.align(_checked(data), join)
+        if not self.model.is_inductive and not np.array_equal(
+            whole.origin.nodes, range(len(fitted.schema.nodes or ()))
+        ):
+            raise InputError(f"{self.model.name} cannot take new nodes; fit it on these files")
+        return whole, fitted.hypergraph(whole), places
+
+    def _probabilities(self, hg: Hypergraph, balanced: bool | None) -> NDArray[np.float32]:
+        scores, fitted = self.model.predict_proba(hg), self._fitted_data()
+        if not (self.balanced if balanced is None else balanced):
+            return scores
+        # How common the model takes each class to be must not depend on the nodes asked about.
+        usual = self.model.predict_proba(fitted.hypergraph(fitted.data)) if fitted.data else scores
+        return as_if_balanced(scores, usual.mean(0))
+
+
+def _check_top(top: int) -> None:
+    if not isinstance(top, int) or top < 1:
+        raise InputError(f"top must be a positive integer, not {top!r}")
 
 
 def _places(known: pd.Index, ids: Iterable[Any], kind: str) -> NDArray[np.intp]:

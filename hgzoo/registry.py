@@ -76,14 +76,18 @@ def load_model(path: str | os.PathLike[str], device: str = "cpu") -> Estimator:
     return open_model(path, device)[0]
 
 
-def open_model(path: str | os.PathLike[str], device: str) -> tuple[Estimator, Description]:
-    description, weights = read_model(path)
+def open_model(
+    path: str | os.PathLike[str], device: str
+) -> tuple[Estimator, Description, dict[str, Any]]:
+    """The fitted model, its description, and the arrays that a Predictor saved with it."""
+    description, weights, arrays = read_model(path)
     if description.model not in list_models():
         raise InputError(
             f"{path} holds the model {description.model!r}, which is not registered; "
             "install its package, or pass its file to hgzoo.load_plugin"
         )
-    return model_class(description.model).restore(description, weights, device), description
+    model = model_class(description.model).restore(description, weights, device)
+    return model, description, arrays
 
 
 @cache

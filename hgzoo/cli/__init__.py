@@ -12,7 +12,7 @@ from hgzoo.cli.bench import bench
 from hgzoo.cli.check import check
 from hgzoo.cli.describe import datasets, models
 from hgzoo.cli.fit import fit
-from hgzoo.cli.predict import cluster, embed, predict, score, suggest
+from hgzoo.cli.predict import cluster, embed, explain, predict, score, suggest
 from hgzoo.cli.report import report
 from hgzoo.cli.reproduce import reproduce
 from hgzoo.cli.tune import tune
@@ -55,6 +55,6 @@ def main() -> None:
 
 for command in (
     *(bench, check, datasets, models, report, reproduce, tune),
-    *(fit, predict, embed, cluster, score, suggest),
+    *(fit, predict, explain, embed, cluster, score, suggest),
 ):
     main.add_command(command)

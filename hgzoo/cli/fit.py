@@ -3,6 +3,7 @@
 import sys
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,6 +14,7 @@ from hgzoo.cli.files import describe, own_files
 if TYPE_CHECKING:
     from hgzoo.estimators import Estimator
     from hgzoo.own.reading import OwnData
+    from hgzoo.predictor import Predictor
 
 
 @click.command()
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 @options.task
 @click.option("--model", "name", metavar="NAME", show_default="auto; gmi if no label is used")
 @click.option("--folds", type=click.IntRange(min=0), default=5, help="Of the estimate; 0 skips it.")
+@click.option("--balanced", is_flag=True, help="Decide as if all classes were equally common.")
 @click.option("--seed", type=click.IntRange(min=0), default=0)
 @click.option("--presets-of", metavar="DATASET", help="Start from the parameters for this dataset.")
 @options.setup
@@ -32,6 +35,7 @@ def fit(
     task: str,
     name: str | None,
     folds: int,
+    balanced: bool,
     seed: int,
     presets_of: str | None,
     preset: str,
@@ -59,11 +63,15 @@ def fit(
     data = read(**files)
     if task != CLASSIFICATION:
         data = replace(data, labels=None)
+    if balanced and not data.classes:
+        raise click.UsageError("--balanced is for classification, and needs labels")
     name = model_class(name or (DEFAULT if data.classes else DEFAULT_WITHOUT_LABELS)).name
     TASKS[task].check(name)
     values = {"device": device} | Config(config).values(name, data.name)
     values |= by_model(params, [name])[name]
-    predictor = Predictor(name, dataset=presets_of, preset=preset, seed=seed, **values)
+    predictor = Predictor(
+        name, balanced=balanced, dataset=presets_of, preset=preset, seed=seed, **values
+    )
     describe(data)
 
     screen = console(stderr=True)
@@ -77,7 +85,7 @@ def fit(
     predictor.save(save)
     say(f"Saved {name} to {save}.")
     if folds and data.classes:
-        _estimate(predictor.model, data, folds, jobs)
+        _estimate(predictor, data, folds, jobs)
     elif folds and task == HYPEREDGES:
         _held_out(predictor.model, data, folds, jobs)
 
@@ -99,29 +107,15 @@ def _held_out(fitted: "Estimator", data: "OwnData", runs: int, jobs: int | None)
         sys.exit(1)
 
 
-def _estimate(fitted: "Estimator", data: "OwnData", folds: int, jobs: int | None) -> None:
+def _estimate(predictor: "Predictor", data: "OwnData", folds: int, jobs: int | None) -> None:
     from hgzoo.cli.display import follow, print_tables
     from hgzoo.cli.terminal import say
-    from hgzoo.experiments.estimate import Estimate, verdict
-    from hgzoo.experiments.records import OK
-    from hgzoo.experiments.runner import Resources, execute
-    from hgzoo.reports.tables import Entry, Table, percent
+    from hgzoo.reports.estimate import estimate_tables
 
-    estimate = Estimate.plan(type(fitted)(**fitted.get_params()), data, folds)
-    if not estimate.runs:
+    quietly = partial(follow, table=False, log=False)
+    if (estimate := predictor.cross_validate(data, folds, jobs=jobs, follow=quietly)) is None:
         say("Accuracy cannot be estimated: no class has two labels.")
         return
-    records = [run.record for run in estimate.runs]
-    with closing(execute(estimate.runs, Resources(jobs))) as ended:
-        follow(ended, records, table=False, log=False)
-    scores, count = estimate.scores(records), len(estimate.guesses)
-    rows = [[Entry(row), percent(own)] for row, own in scores.items()]
-    title = (
-        f"Cross-validation on {estimate.held:,} known labels, "
-        f"mean ± standard deviation of {count} folds"
-    )
-    failed = any(record.status != OK for record in records)
-    note = "" if failed else verdict(*list(scores.values())[:2])
-    print_tables([Table(title, ["Model", "Accuracy (%)"], rows, note)], "table")
-    if failed:
+    print_tables(estimate_tables(estimate, predictor.balanced), "table")
+    if estimate.failures:
         sys.exit(1)

@@ -13,6 +13,12 @@ def _command(name: str, meaning: str, *own: options.Decorator) -> click.Command:
     @click.argument("path")
     @options.together(*own)
     @own_files(training=False, required=True)
+    @click.option(
+        "--join/--no-join",
+        default=None,
+        show_default="join, unless the data speaks against it",
+        help="Whether the ids mean what those of the fit did, or the hypergraph is unrelated.",
+    )
     @options.device
     @options.plugin
     @options.formats("csv", "json", default="csv", help="json never alters an id.")
@@ -37,7 +43,21 @@ def _command(name: str, meaning: str, *own: options.Decorator) -> click.Command:
 
 
 predict = _command(
-    "predict", "Print each node's label and confidence, from the model saved at PATH."
+    "predict",
+    "Print each node's label and confidence, from the model saved at PATH.",
+    click.option("--probabilities", is_flag=True, help="Add a column for each class."),
+    click.option(
+        "--balanced/--no-balanced",
+        default=None,
+        show_default="as at the fit",
+        help="Decide as if all classes were equally common.",
+    ),
+)
+explain = _command(
+    "explain",
+    "Print what spoke for a node's label, by the model saved at PATH.",
+    click.option("--node", metavar="ID", required=True, help="The node to explain."),
+    click.option("--top", type=click.IntRange(min=1), default=5, help="How many of each kind."),
 )
 embed = _command("embed", "Print each node's embedding, from the model saved at PATH.")
 cluster = _command(

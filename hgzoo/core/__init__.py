@@ -9,7 +9,7 @@ from hgzoo.core.adjacency import (
     other_members,
 )
 from hgzoo.core.devices import CPU, creating_on, find_device, moved
-from hgzoo.core.hypergraph import Hypergraph, derived
+from hgzoo.core.hypergraph import Hypergraph, Origin, derived
 from hgzoo.core.kernels import padded
 from hgzoo.core.pattern import Pattern, divisor, reordering
 from hgzoo.core.projection import RoundTrip, power
@@ -25,7 +25,7 @@ from hgzoo.core.propagation import (
     sum_to_nodes,
 )
 from hgzoo.core.sampling import NeighbourSampler, inherited, whole_sizes
-from hgzoo.core.sparse import Features, SparseMatrix, row_norms
+from hgzoo.core.sparse import Features, SparseMatrix, row_norms, to_host
 
 __all__ = [
     "CPU",
@@ -33,6 +33,7 @@ __all__ = [
     "Features",
     "Hypergraph",
     "NeighbourSampler",
+    "Origin",
     "Pattern",
     "RoundTrip",
     "SparseMatrix",
@@ -60,5 +61,6 @@ __all__ = [
     "softmax_to_nodes",
     "sum_to_hyperedges",
     "sum_to_nodes",
+    "to_host",
     "whole_sizes",
 ]

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property, wraps
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from hgzoo.core import inputs
@@ -49,6 +51,13 @@ def derived(
     return cached
 
 
+class Origin(NamedTuple):
+    """The position that each node and hyperedge had in a model's fit, or −1 for a new one."""
+
+    nodes: NDArray[np.intp]
+    hyperedges: NDArray[np.intp]
+
+
 class Hypergraph:
     """An immutable, label-free hypergraph, stored as a DGL heterograph.
 
@@ -62,6 +71,9 @@ class Hypergraph:
     """
 
     device = CPU  #: Where its operators are; the heterograph stays on the CPU.
+    #: ``(nodes, k)`` coordinates of each node in the structure, which models read as features.
+    positional_encoding: NDArray[np.float32] | None = None
+    origin: Origin | None = None  #: Known if a Predictor matched it to its fit by id.
 
     def __init__(
         self,
@@ -141,7 +153,20 @@ class Hypergraph:
         self._derived: dict[Hashable, Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_graph": self._graph, "_feature_names": self._feature_names, "_derived": {}}
+        kept = ("_graph", "_feature_names", "positional_encoding", "origin")
+        return {name: getattr(self, name) for name in kept} | {"_derived": {}}
+
+    def annotated(
+        self, positional_encoding: NDArray[np.float32] | None, origin: Origin | None
+    ) -> Self:
+        """The same hypergraph, with other values of these two attributes."""
+        twin = copy.copy(self)  # by __getstate__, so without what was derived
+        twin.positional_encoding, twin.origin = positional_encoding, origin
+        return twin
+
+    def without_positional_encoding(self) -> Hypergraph:
+        """The same hypergraph, whose ``inputs`` are the features alone."""
+        return self if self.positional_encoding is None else _unencoded(self)
 
     def to(self, device: torch.device) -> Self:
         """The same hypergraph, with what is derived from it on ``device``."""
@@ -229,12 +254,14 @@ class Hypergraph:
     @property
     @derived
     def inputs(self) -> Features:
-        """What a model reads: the features, or else the incidence matrix."""
+        """What a model reads: the features and any positional encoding, or else the incidence."""
         x = self.features
         if x is None:
             incidence = self.incidence()
             incidence.resize(self.num_nodes, max(self.num_hyperedges, 1))
             return SparseMatrix.from_scipy(incidence)
+        if (encoding := self.positional_encoding) is not None:
+            x = inputs.read_features(sp.hstack([inputs.tensor_to_scipy(x), sp.csr_array(encoding)]))
         return SparseMatrix.from_scipy(inputs.tensor_to_scipy(x)) if x.is_sparse else x
 
     def incidence(self) -> sp.csr_array:
@@ -275,6 +302,11 @@ class Hypergraph:
         hg._store(nodes, owners, (self.num_nodes, len(weights)), self.features, weights)
         hg._feature_names = self._feature_names
         return hg
+
+
+@derived
+def _unencoded(hg: Hypergraph) -> Hypergraph:
+    return hg.annotated(None, hg.origin)
 
 
 def incidence_of(nodes: Any, owners: Any, shape: tuple[int, int]) -> sp.csc_array:

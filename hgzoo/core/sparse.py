@@ -92,6 +92,14 @@ def row_norms(x: Features) -> Tensor:
     return x.norm(dim=1)
 
 
+def to_host(x: Features) -> Any:
+    """As a NumPy array or, with the 32-bit indices that scikit-learn needs, a SciPy CSR array."""
+    if isinstance(x, Tensor):
+        return x.cpu().numpy()
+    places = (part.cpu().int().numpy() for part in (x.pattern.columns, x.pattern.offsets))
+    return sp.csr_array((x.values.cpu().numpy(), *places), x.shape)
+
+
 def _linear(x: SparseMatrix, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return x @ weight.T if bias is None else x @ weight.T + bias
 

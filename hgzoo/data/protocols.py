@@ -11,6 +11,7 @@ from hgzoo.data.split import Positions, Split
 from hgzoo.errors import InputError
 
 PUBLISHED = "published"
+FOLDS = 5  #: Of a cross-validation, by default.
 
 _FRACTION = r"(\d*\.?\d+)"
 

@@ -5,7 +5,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -26,6 +26,13 @@ from hgzoo.papers import Paper
 from hgzoo.tasks import Classification, SetScorer, classification_scores, k_means
 
 Forward = Callable[[Hypergraph, Features], Tensor]
+
+
+class HeldOut(NamedTuple):
+    """A fold of a cross-validation."""
+
+    nodes: NDArray[np.int64]
+    probabilities: NDArray[Any]  #: ``(nodes, classes)``, from a fit without their labels.
 
 
 class Network(nn.Module):
@@ -50,6 +57,7 @@ class Estimator(ABC):
     search_space: ClassVar[SearchSpace] = {}  #: What ``hgzoo tune`` varies.
     uses_weights: ClassVar[bool] = True  #: False if hyperedge weights have no effect.
     is_inductive: ClassVar[bool] = True  #: False if it holds something for each node of its fit.
+    uses_positional_encoding: ClassVar[bool] = True  #: False if it reads the features alone.
     adjustable: ClassVar[set[str]] = {"device"}  #: Parameters that may change after fitting.
 
     seed: Seed = 0  #: The same seed gives the same result.
@@ -98,7 +106,7 @@ class Estimator(ABC):
         self.__post_init__()  # parameters may have been assigned since
         expect(data, Dataset, "fit")
         expect(split, Split, "fit")
-        hg = data.hypergraph
+        hg = self._as_read(data.hypergraph)
         with seeded(self.seed, self.torch_device):
             task = Classification(data, split)
             network = self._untrained(hg, len(task.classes))
@@ -137,8 +145,29 @@ class Estimator(ABC):
     def get_params(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in parameter_names(type(self))}
 
-    def save(self, path: str | os.PathLike[str], *, schema: dict[str, Any] | None = None) -> None:
-        """Writes a folder that :func:`hgzoo.load_model` opens. ``schema`` is a Predictor's."""
+    def held_out(self) -> list[HeldOut]:
+        """The folds of the cross-validation that ``fit`` ran for its own ends. Most run none."""
+        return []
+
+    def sources(self, hg: Hypergraph, node: int) -> dict[str, float]:
+        """The share that each source of evidence has in a node's answer, if the model can tell."""
+        return {}
+
+    def label_effects(self, hg: Hypergraph, node: int, label: int) -> NDArray[np.float32]:
+        """``(nodes,)``: what each node's label adds to the log odds of ``classes_[label]`` there.
+
+        They are zeros if the model cannot tell.
+        """
+        return np.zeros(hg.num_nodes, np.float32)
+
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        schema: dict[str, Any] | None = None,
+        arrays: dict[str, NDArray[Any]] | None = None,
+    ) -> None:
+        """Writes a folder that :func:`hgzoo.load_model` opens. The keywords are a Predictor's."""
         self._require_fitted()
         if "name" not in vars(type(self)):
             raise InputError(f"register {self._title} with @hgzoo.register before saving it")
@@ -150,7 +179,7 @@ class Estimator(ABC):
             scores_hyperedges=isinstance(self.network_.head, SetScorer),
             own_data=schema,
         )
-        write_model(path, description, self.network_.state_dict())
+        write_model(path, description, self.network_.state_dict(), arrays or {})
 
     @classmethod
     def restore(cls, saved: Description, weights: dict[str, Tensor], device: Any) -> Self:
@@ -160,11 +189,16 @@ class Estimator(ABC):
             num_classes = None if saved.scores_hyperedges else len(saved.classes)
             network = model._build(saved.columns.count, num_classes)
         try:
-            network.load_state_dict(weights)
+            network.load_state_dict(cls.migrate(saved, weights))
         except RuntimeError as error:
             raise InputError(f"the saved weights do not fit {saved.model}: {error}") from None
         model._adopt(network, np.array(saved.classes), saved.columns)
         return model
+
+    @classmethod
+    def migrate(cls, saved: Description, weights: dict[str, Tensor]) -> dict[str, Tensor]:
+        """The weights of any earlier ``saved.hgzoo_format``, as today's network holds them."""
+        return weights
 
     @property
     def _title(self) -> str:
@@ -198,7 +232,10 @@ class Estimator(ABC):
 
     def _shown(self, hg: Hypergraph) -> Hypergraph:
         """With the features that the fit had."""
-        return hg
+        return self._as_read(hg)
+
+    def _as_read(self, hg: Hypergraph) -> Hypergraph:
+        return hg if self.uses_positional_encoding else hg.without_positional_encoding()
 
     def _run(self, hg: Hypergraph, part: Forward | None = None) -> Tensor:
         """The class scores, or the output of a ``part`` of the network."""

@@ -21,6 +21,10 @@ class Solved(nn.Module):
         for name, tensor in tensors.items():
             self.register_buffer(name, tensor.contiguous())
 
+    def keep_arrays(self, **arrays: Any) -> None:
+        """``keep`` for NumPy arrays."""
+        self.keep(**{name: torch.tensor(array) for name, array in arrays.items()})
+
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *rest: Any) -> None:
         for name in type(self).__annotations__:
             if prefix + name in state_dict:

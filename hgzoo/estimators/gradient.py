@@ -20,7 +20,7 @@ from hgzoo.estimators.search import Choice
 from hgzoo.estimators.seeding import seeded
 from hgzoo.estimators.training import Adam, OnEpoch, train
 from hgzoo.tasks import HyperedgePrediction, SetScorer, split_hyperedges
-from hgzoo.tasks.hyperedges import against_all, evaluate, with_own_features
+from hgzoo.tasks.hyperedges import against_all, evaluate, with_identities, with_own_features
 
 
 @dataclass(kw_only=True, eq=False)
@@ -132,8 +132,11 @@ class GradientEstimator(Estimator):
         return self.network_.head, self._run(hg, self.network_.encoder)
 
     def _shown(self, hg: Hypergraph) -> Hypergraph:
-        if hg.features is not None or not isinstance(self.network_.head, SetScorer):
-            return hg
-        if hg.num_nodes != self.columns_.count:
+        if not isinstance(self.network_.head, SetScorer):
+            return self._as_read(hg)
+        width = 0 if hg.features is None else hg.features.shape[1]
+        if width + hg.num_nodes == self.columns_.count:
+            return with_identities(hg)
+        if not width:
             raise InputError("the model needs the features of its fit, or else the same nodes")
-        return with_own_features(hg)
+        return hg.without_positional_encoding()

@@ -5,8 +5,11 @@ import json
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 import safetensors.torch
+import torch
+from numpy.typing import NDArray
 from pydantic import BaseModel, JsonValue, ValidationError
 from torch import Tensor
 
@@ -14,13 +17,15 @@ from hgzoo.errors import InputError
 from hgzoo.estimators.columns import Columns
 from hgzoo.files import write_atomically, writing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _DESCRIPTION = "model.json"
+_DATA = "data/"  # starts the names of a Predictor's arrays, among those of the weights
 
 
 class Description(BaseModel):
     """What rebuilds a fitted model around its weights."""
 
+    hgzoo_format: int = FORMAT_VERSION
     model: str
     params: dict[str, JsonValue]
     classes: list[JsonValue]
@@ -38,10 +43,14 @@ def check_destination(path: str | os.PathLike[str]) -> Path | None:
 
 
 def write_model(
-    path: str | os.PathLike[str], description: Description, weights: dict[str, Tensor]
+    path: str | os.PathLike[str],
+    description: Description,
+    weights: dict[str, Tensor],
+    arrays: dict[str, NDArray[Any]],
 ) -> None:
     """Replaces an earlier save in the folder, and no other file."""
     folder, earlier = Path(path), check_destination(path)
+    weights = weights | {_DATA + k: torch.tensor(v, device="cpu") for k, v in arrays.items()}
     # Copies, because safetensors refuses tensors that share memory, as tied weights do.
     blob = safetensors.torch.save({k: v.cpu().contiguous().clone() for k, v in weights.items()})
     header: dict[str, JsonValue] = {
@@ -60,12 +69,15 @@ def write_model(
         earlier.unlink(missing_ok=True)
 
 
-def read_model(path: str | os.PathLike[str]) -> tuple[Description, dict[str, Tensor]]:
+def read_model(
+    path: str | os.PathLike[str],
+) -> tuple[Description, dict[str, Tensor], dict[str, NDArray[Any]]]:
+    """What ``write_model`` was given, in this or an earlier format."""
     folder = Path(path)
     header = _read_header(folder)
-    if header["hgzoo_format"] != FORMAT_VERSION:
+    if header["hgzoo_format"] not in range(1, FORMAT_VERSION + 1):
         raise InputError(
-            f"{folder} has format {header['hgzoo_format']!r}, and this hgzoo reads format "
+            f"{folder} has format {header['hgzoo_format']!r}, and this hgzoo reads formats 1 to "
             f"{FORMAT_VERSION}; upgrade hgzoo"
         )
     file = _weights_file(folder, header)
@@ -75,7 +87,9 @@ def read_model(path: str | os.PathLike[str]) -> tuple[Description, dict[str, Ten
         raise InputError(f"the model in {folder} is incomplete: {error}") from None
     if hashlib.sha256(blob).hexdigest() != header.get("weights_sha256"):
         raise InputError(f"{file} is damaged, or belongs to another model")
-    return description, safetensors.torch.load(blob)
+    weights = safetensors.torch.load(blob)
+    names = [name for name in weights if name.startswith(_DATA)]
+    return description, weights, {n.removeprefix(_DATA): weights.pop(n).numpy() for n in names}
 
 
 def _weights_file(folder: Path, header: dict[str, JsonValue]) -> Path:

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from hgzoo.data import Dataset, Split
 from hgzoo.data.split import Positions
-from hgzoo.estimators import Epoch, Estimator, SelfSupervisedEstimator
+from hgzoo.estimators import ClosedFormEstimator, Epoch, Estimator, SelfSupervisedEstimator
 from hgzoo.experiments.records import CLASSIFICATION
 from hgzoo.experiments.sources import check_installed
 from hgzoo.experiments.tasks import TASKS, Task
@@ -108,6 +108,8 @@ def _import_probe(model: Estimator | Reference) -> None:
     if isinstance(model, SelfSupervisedEstimator | Reference):
         import_module("sklearn.linear_model")  # slow, and no part of a fit's time
         import_module("sklearn.cluster")  # its threads can be limited only once it is loaded
+    if isinstance(model, ClosedFormEstimator):
+        import_module("sklearn.ensemble")  # likewise, with the linear models
 
 
 @cache

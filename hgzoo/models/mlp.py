@@ -15,6 +15,7 @@ class MLP(MiniBatchEstimator):
     """Multilayer perceptron on the features alone."""
 
     uses_weights = False
+    uses_positional_encoding = False
 
     self_loops: bool = field(default=False, init=False)
     fanout: int = field(default=1, init=False)

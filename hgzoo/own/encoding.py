@@ -27,11 +27,19 @@ class Number(BaseModel):
     shift: float
     scale: float
 
+    @property
+    def width(self) -> int:
+        return 1
+
 
 class Category(BaseModel):
     kind: Literal["category"] = "category"
     name: str
     values: list[str]
+
+    @property
+    def width(self) -> int:
+        return len(self.values)
 
     def transform(self, texts: NDArray[np.object_]) -> Any:
         from sklearn.preprocessing import OneHotEncoder  # slow to import
@@ -45,6 +53,10 @@ class Text(BaseModel):
     name: str
     words: list[str]
     idf: list[float]
+
+    @property
+    def width(self) -> int:
+        return len(self.words)
 
     def transform(self, texts: NDArray[np.object_]) -> Any:
         vectorizer = _vectorizer(vocabulary=self.words)
@@ -76,6 +88,16 @@ class Encoding(BaseModel):
         if len(idle) == len(names):
             raise InputError(f"{table.source} has no column that can serve as a feature")
         return cls(columns=[found[name] for name in names if found[name]]), numbers
+
+    def sources(self) -> NDArray[np.intp]:
+        """For each feature, the place in ``columns`` that it comes from. The numbers are first."""
+        order = np.argsort([not isinstance(c, Number) for c in self.columns], kind="stable")
+        return np.repeat(order, [self.columns[place].width for place in order])
+
+    def blank_row(self) -> NDArray[np.float32]:
+        """The features of a row of empty cells."""
+        cells = [(c.fill - c.shift) / c.scale if isinstance(c, Number) else 0 for c in self.columns]
+        return np.array(cells, np.float32)[self.sources()]
 
     def transform(self, table: Table, rows: NDArray[np.intp], numbers: Numbers) -> Any:
         """``rows`` has each node's row of the table, or -1 for a row of empty cells."""

@@ -1,6 +1,7 @@
 """``hgzoo.read``: joins hyperedges, features and labels by their ids."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -20,8 +21,9 @@ from hgzoo.own.hyperedges import Hyperedges, read_hyperedges
 from hgzoo.own.labels import copies_of, label_column, read_labels
 from hgzoo.own.layout import Layout
 from hgzoo.own.numbers import Numbers
+from hgzoo.own.positional import PositionalEncoding
 from hgzoo.own.sheets import Source, read_table
-from hgzoo.own.table import Table, first_row, shorten, tidy
+from hgzoo.own.table import Table, first_row, fold, shorten, tidy
 
 _FOOTERS = {"total", "totals", "grand total", "sum", "average", "```"}
 
@@ -53,6 +55,22 @@ class OwnData:
         encoding, numbers = Encoding.learn(own.table, own.names, self.layout, self.notes)
         return encoding, encoding.transform(own.table, own.rows, numbers)
 
+    @cached_property
+    def positional(self) -> PositionalEncoding | None:
+        """The encoding that these features need beside them, if any."""
+        if self.features is None:
+            return None
+        return PositionalEncoding.learn(self.groups.incidence, self.encoded[1])
+
+    def cells_of(self, node: int, names: Iterable[str]) -> dict[str, str]:
+        """A node's cells in some feature columns, as text; none if it has no row."""
+        if (own := self.features) is None or own.rows[node] < 0:
+            return {}
+        cells = {
+            fold(name): tidy(cell) for name, cell in own.table.cells.iloc[own.rows[node]].items()
+        }
+        return {name: cells[fold(name)] for name in names}
+
     def encoded_by(self, encoding: Encoding) -> Any:
         if (own := self.features) is None:
             raise InputError("the model was fitted with features, so it needs them here too")
@@ -64,6 +82,8 @@ class OwnData:
         """For ``bench``. Its protocol trains on 20 labels a class, or on half if there are few."""
         protocol = "per-class:20" if min(self.classes.values(), default=0) >= 40 else "ratio:0.5"
         hg = self.groups.hypergraph(self.encoded[1] if self.features else self.groups.incidence)
+        if self.positional:
+            hg = hg.annotated(self.positional.transform(self.groups.incidence), None)
         return Dataset(hg, self.labels, name=self.name, protocol=protocol)
 
     @cached_property
@@ -79,11 +99,13 @@ def read(
     labels: Source | None = None,
     *,
     use_labels: bool = True,
+    described: Sequence[str] = (),
     **layout: Any,
 ) -> OwnData:
     """Reads files or DataFrames. ``hyperedges`` may also be a :class:`Groups` or HIF.
 
     Without ``labels``, a label column of the features serves, unless ``use_labels`` is false.
+    ``described`` are the ids of nodes that need no row of features, since a model holds theirs.
     The other keywords are the options of ``hgzoo fit``, such as ``node_column`` or ``lift``.
     """
     known = [option.name for option in fields(Layout)]
@@ -95,7 +117,7 @@ def read(
     own = labelled = None
     if features is not None:
         table, key = _keyed(features, "features", groups.nodes, how, notes)
-        groups, own = _join(groups, table, key, how, notes)
+        groups, own = _join(groups, table, key, how, described, notes)
         if (
             use_labels
             and labels is None
@@ -149,7 +171,7 @@ def _keyed(
 
 
 def _join(
-    groups: Groups, table: Table, key: str, how: Layout, notes: list[str]
+    groups: Groups, table: Table, key: str, how: Layout, held: Sequence[str], notes: list[str]
 ) -> tuple[Groups, FeatureTable]:
     """Nodes come in the order of the features, and then those that have none."""
     last = tidy(table.cells[key].iloc[-1])
@@ -167,16 +189,17 @@ def _join(
         raise table.error(row, key, f"the id {shorten(ids[codes[row]])} is already at {earlier}")
     described = pd.Index(ids, dtype=object)
     bare = groups.nodes[described.get_indexer(groups.nodes) < 0]
-    if len(bare) and len(bare) == len(groups.nodes):
+    lacking = bare[~bare.isin(held)]
+    if len(lacking) and len(lacking) == len(groups.nodes):
         reason = (
             f"no id is in a hyperedge: {shorten(ids[0])} is not, and those are like "
             f"{shorten(bare[0])}"
         )
         raise table.error(0, key, reason)
-    if len(bare):
+    if len(lacking):
         notes.append(
-            f"{len(bare):,} nodes of the hyperedges match no row of {table.source} and get empty "
-            f"cells; the first is {shorten(bare[0])}."
+            f"{len(lacking):,} nodes of the hyperedges match no row of {table.source} and get "
+            f"empty cells; the first is {shorten(lacking[0])}."
         )
     skipped = {key, UNNAMED, *(table.require(name, (), "--ignore") for name in how.ignore)}
     rows = np.concatenate([np.arange(len(ids)), np.full(len(bare), -1)])

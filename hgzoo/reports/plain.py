@@ -30,7 +30,10 @@ def to_markdown(table: Table) -> str:
 def to_csv(frame: pd.DataFrame) -> str:
     """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
     texts = frame.select_dtypes(exclude="number").astype(object).map(_defuse)
-    return frame.assign(**texts).to_csv(index=False, lineterminator="\n")
+    header = [_defuse(name) for name in frame.columns]  # a class may name a column
+    frame = frame.copy()
+    frame[texts.columns] = texts
+    return frame.to_csv(index=False, header=header, lineterminator="\n")
 
 
 def _defuse(value: object) -> object:

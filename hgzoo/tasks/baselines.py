@@ -9,10 +9,12 @@ import numpy as np
 import scipy.sparse as sp
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
-from hgzoo.core import Hypergraph, other_members, power
+from hgzoo.core import Hypergraph, RoundTrip, derived, power, sum_to_nodes
 from hgzoo.core.inputs import tensor_to_scipy
 from hgzoo.data import Dataset, Split
+from hgzoo.nn import Restarted
 from hgzoo.tasks.classification import Classification
 from hgzoo.tasks.references import Reference
 
@@ -63,14 +65,24 @@ class LabelPropagation(Baseline):
     name = "label propagation"
 
     def solve(self, hg: Hypergraph, task: Classification) -> NDArray[Any]:
-        adjacency, seeds = other_members(hg), torch.zeros(hg.num_nodes, len(task.classes))
+        seeds = torch.zeros(hg.num_nodes, len(task.classes))
         seeds[task.nodes] = task.one_hot()
-        scale, scores = power(adjacency @ torch.ones(hg.num_nodes, 1), -0.5), seeds
-        for _ in range(_STEPS):
-            scores = (scale * (adjacency @ (scale * scores))).lerp(seeds, _RESTART)
         # A node that no label reaches gets the classes' shares.
-        scores = scores.clamp(min=0) + 1e-9 * task.one_hot().mean(0)
+        scores = propagate(hg, seeds, _STEPS) + 1e-9 * task.one_hot().mean(0)
         return (scores / scores.sum(1, keepdim=True)).numpy()
+
+
+def propagate(hg: Hypergraph, seeds: Tensor, steps: int) -> Tensor:
+    """Steps of ``F ← 0.8 Â F + 0.2 Y`` from F = Y, the ``(nodes, classes)`` seeds."""
+    return (Restarted(_symmetric(hg), _RESTART, steps) @ seeds).clamp(min=0)
+
+
+@derived
+def _symmetric(hg: Hypergraph) -> RoundTrip:
+    shares = power(hg.hyperedge_sizes - 1, -1)
+    scale = power(sum_to_nodes(hg, (hg.hyperedge_sizes > 1).float()), -0.5)
+    own = sum_to_nodes(hg, shares)
+    return RoundTrip(hg, before=scale, hyperedge=shares, after=scale, loop=-own)
 
 
 def design_matrix(hg: Hypergraph) -> sp.csr_array:

@@ -132,3 +132,26 @@ def classification_scores(truth: NDArray[Any], predicted: NDArray[Any]) -> dict[
     occurrences = np.bincount(codes)
     f1 = 2 * np.bincount(codes[: len(truth)], hits, len(occurrences)) / occurrences
     return {"accuracy": float(hits.mean()), "macro_f1": float(f1.mean())}
+
+
+def probability_scores(truth: NDArray[np.intp], probabilities: NDArray[Any]) -> dict[str, float]:
+    """:func:`classification_scores`, the ``hits`` in each class and, for two classes, the ``auc``.
+
+    ``truth`` holds columns of the ``(nodes, classes)`` probabilities.
+    """
+    from sklearn.metrics import roc_auc_score  # slow to import
+
+    predicted, classes = probabilities.argmax(1), probabilities.shape[1]
+    scores = classification_scores(truth, predicted)
+    if classes == 2 and truth.min() < truth.max():
+        # The larger probability rounds to 1 long before the smaller one reaches 0.
+        logs = np.log(probabilities.astype(np.float64).clip(min=1e-45))
+        scores["auc"] = float(roc_auc_score(truth, logs[:, 1] - logs[:, 0]))
+    hits = np.bincount(truth[truth == predicted], minlength=classes)
+    return scores | {f"hits {code}": float(count) for code, count in enumerate(hits)}
+
+
+def as_if_balanced(probabilities: NDArray[Any], shares: NDArray[Any]) -> NDArray[Any]:
+    """By Bayes' rule, the probabilities if classes of these ``shares`` were equally common."""
+    odds = probabilities / shares.clip(min=1e-12)
+    return odds / odds.sum(1, keepdims=True)

@@ -55,10 +55,20 @@ def split_hyperedges(hg: Hypergraph, protocol: str = PROTOCOL, seed: int = 0) ->
 
 
 def with_own_features(hg: Hypergraph) -> Hypergraph:
-    """Without features each node gets a column of its own; the incidence matrix is the answer."""
-    if hg.features is not None:
+    """Gives each node a column of its own, in place of any input that holds the hyperedges.
+
+    The incidence matrix and a positional encoding would give the answer away.
+    """
+    if hg.features is not None and hg.positional_encoding is None:
         return hg
-    return Hypergraph.from_incidence(hg.incidence(), sp.eye_array(hg.num_nodes), hg.weights)
+    return with_identities(hg)
+
+
+def with_identities(hg: Hypergraph) -> Hypergraph:
+    """With the identity matrix after any features."""
+    x = sp.eye_array(hg.num_nodes)
+    x = x if hg.features is None else sp.hstack([tensor_to_scipy(hg.features), x])
+    return Hypergraph.from_incidence(hg.incidence(), x, hg.weights)
 
 
 def without_answers(hg: Hypergraph) -> Hypergraph:

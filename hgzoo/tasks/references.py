@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from hgzoo.core import CPU, Hypergraph, SparseMatrix, power
+from hgzoo.core import CPU, Hypergraph, power, to_host
 from hgzoo.papers import Paper
 from hgzoo.tasks.clustering import k_means
 from hgzoo.tasks.negatives import Sets, sizes_of
@@ -40,7 +40,7 @@ class FeatureMeans(Reference):
     name = "feature-k-means"
 
     def cluster(self, hg: Hypergraph, clusters: int) -> NDArray[np.int64]:
-        return k_means(_matrix(hg), clusters, self.seed)
+        return k_means(to_host(hg.without_positional_encoding().inputs), clusters, self.seed)
 
 
 class Spectral(Reference):
@@ -79,7 +79,7 @@ class FeatureSimilarity(Reference):
 
         if hg.features is None:
             return np.zeros(sets.shape[0])
-        return mean_over_pairs(sets, normalize(_matrix(hg).astype(np.float64)))
+        return mean_over_pairs(sets, normalize(to_host(hg.inputs).astype(np.float64)))
 
 
 class CommonNeighbours(Reference):
@@ -110,10 +110,3 @@ def mean_over_pairs(sets: Sets, rows: Any, form: Any = None) -> NDArray[np.float
     sizes = sizes_of(sets)
     totals = squares(sets @ rows) - sets @ squares(rows)
     return (totals / (sizes * (sizes - 1))).round(9)  # so that rounding breaks no tie
-
-
-def _matrix(hg: Hypergraph) -> Any:
-    if not isinstance(x := hg.inputs, SparseMatrix):
-        return x.numpy()
-    places = (part.int().numpy() for part in (x.pattern.columns, x.pattern.offsets))
-    return sp.csr_array((x.values.numpy(), *places), x.shape)  # scikit-learn needs 32 bits

@@ -49,8 +49,7 @@ class OnFeaturesAlone(LogisticRegression):
 
 #: A rival scores what its best variant does on the test nodes, which flatters it.
 RIVALS = {
-    "logistic": [(LogisticRegression, 0.3), (LogisticRegression, 3), (LogisticRegression, 30)]
-    + [(OnFeaturesAlone, 1)],
+    "logistic": [*((LogisticRegression, c) for c in (0.3, 3, 30)), (OnFeaturesAlone, 1)],
     "trees": [(BoostedTrees,)],
     "propagation": [(LabelPropagation,)],
 }

@@ -1,4 +1,4 @@
-"""Steps 5 to 7: from the views and some labels to class scores."""
+"""From the views and some labels to class scores: a process, self-training, and a process."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from torch import Tensor
 
 from hgzoo.estimators import Solved
 from hgzoo.models.auto.graph import Smoothing
-from hgzoo.models.auto.process import Process, View
+from hgzoo.models.auto.process import Kernels, Process, View
 
 _RIDGE = 3e-4  # per node
 _SHARPNESS = 2.0  # turns scores of unit size into pseudo-labels
@@ -47,22 +47,29 @@ class Classifier(Solved):
         super().__init__()
         self.process = Process()
 
-    def fit(self, scene: Scene, nodes: Tensor, one_hot: Tensor, rounds: int) -> Tensor:
+    def fit(
+        self, scene: Scene, kernels: Kernels, nodes: Tensor, one_hot: Tensor, rounds: int
+    ) -> Tensor:
         """Returns what ``forward`` would, for this scene."""
         self.keep(centre=scene.u.mean(0), discriminant=torch.zeros(scene.u.shape[1], 0))
-        scores = scene.smoothing @ self.process.fit(scene.views, nodes, one_hot)(scene.views)
+        scores = scene.smoothing @ self.process.fit(scene.views, kernels, nodes, one_hot)
         if rounds:
             for _ in range(rounds):
                 self.discriminant = scene.regress((_SHARPNESS * scores / size(scores)).softmax(1))
                 scores = self._pseudo_scores(scene)
             self.discriminant /= size(scores) * scores.shape[1] ** 0.5
-            views = self._views(scene)
-            scores = scene.smoothing @ self.process.fit(views, nodes, one_hot)(views)
+            scores = scene.smoothing @ self.process.fit(self._views(scene), kernels, nodes, one_hot)
         self.keep(scale=size(scores))
         return scores / self.scale
 
     def forward(self, scene: Scene) -> Tensor:
         return scene.smoothing @ self.process(self._views(scene)) / self.scale
+
+    def label_effects(self, scene: Scene, node: int, nodes: Tensor, one_hot: Tensor) -> Tensor:
+        """``(labels, classes)``: what each label adds to a node's scores, after self-training."""
+        mixture = scene.smoothing @ (torch.arange(len(scene.u))[:, None] == node).float()
+        effects = self.process.label_effects(self._views(scene), mixture[:, 0], nodes, one_hot)
+        return effects / self.scale
 
     def _pseudo_scores(self, scene: Scene) -> Tensor:
         return scene.smoothing @ (scene.u @ self.discriminant - self.centre @ self.discriminant)

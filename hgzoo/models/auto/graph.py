@@ -1,4 +1,4 @@
-"""Steps 2 and 3: what the hyperedges say about the features, and the smoothing along both."""
+"""What the hyperedges say about the features, and the smoothing along both."""
 
 from dataclasses import dataclass
 

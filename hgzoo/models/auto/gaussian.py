@@ -1,0 +1,84 @@
+"""The main expert: a Gaussian process on smoothed views of the features, or of the hyperedges."""
+
+from dataclasses import dataclass
+
+import torch.nn.functional as F
+from torch import Tensor
+
+from hgzoo.core import Hypergraph
+from hgzoo.models.auto.classifier import Classifier, Scene
+from hgzoo.models.auto.components import Components, relevance
+from hgzoo.models.auto.expert import Expert, Learner
+from hgzoo.models.auto.features import Blocks
+from hgzoo.models.auto.graph import Graph, Smoothing, shared_directions, trust_in, walked
+from hgzoo.models.auto.inputs import Inputs, Labels
+from hgzoo.models.auto.neighbours import nearest
+from hgzoo.models.auto.process import Kernels, Process, View
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The parameters of ``auto`` that have these names."""
+
+    hidden_dim: int
+    neighbours: int
+    smoothing: float
+    walk: int
+    rounds: int
+
+
+class Gaussian(Expert):
+    """It reads the weighted features if ``on_features``, and else the weighted memberships."""
+
+    directions: Tensor
+    floor: Tensor  #: The cosine below which no node is a neighbour.
+    trust: Tensor
+
+    def __init__(self, settings: Settings, *, on_features: bool) -> None:
+        super().__init__()
+        self.settings, self.on_features = settings, on_features
+        self.components, self.classifier = Components(), Classifier()
+
+    def learner(self, inputs: Inputs) -> Learner | None:
+        hg, x, labels = inputs.hg, self._columns(inputs), inputs.labels
+        if not x.width:
+            return None
+        weights = relevance(hg, x, inputs.sources) if self.on_features else None
+        self.components.fit(x, self.settings.hidden_dim, weights)
+        u = self.components(x)
+        plain = [View(u)]
+        self.keep(trust=trust_in(hg, Process().fit(plain, Kernels(plain, *labels), *labels)))
+        self.keep(directions=shared_directions(hg, u))
+        similar = self._nearest(u)
+        self.keep(floor=similar[0][:, -1].sort().values[hg.num_nodes // 20].clamp(min=0))
+        scene = self._scene(hg, u, similar)
+        kernels = Kernels(scene.views, *labels)
+
+        def learn(known: Labels, nodes: Tensor) -> Tensor:
+            return self.classifier.fit(scene, kernels, *known, self.settings.rounds)[nodes]
+
+        return learn
+
+    def forward(self, inputs: Inputs, nodes: Tensor) -> Tensor:
+        return self.classifier(self.scene(inputs))[nodes]
+
+    def label_effects(self, inputs: Inputs, node: int) -> Tensor:
+        return self.classifier.label_effects(self.scene(inputs), node, *inputs.labels)
+
+    def scene(self, inputs: Inputs) -> Scene:
+        """The components, the smoothing and the views of a hypergraph."""
+        u = self.components(self._columns(inputs))
+        return self._scene(inputs.hg, u, self._nearest(u))
+
+    def _columns(self, inputs: Inputs) -> Blocks:
+        return inputs.features if self.on_features else inputs.structure
+
+    def _nearest(self, u: Tensor) -> tuple[Tensor, Tensor]:
+        return nearest(u @ self.directions, self.settings.neighbours + 1)
+
+    def _scene(self, hg: Hypergraph, u: Tensor, similar: tuple[Tensor, Tensor]) -> Scene:
+        s = Smoothing(Graph(hg, *similar, self.floor), self.settings.smoothing, self.trust)
+        smoothed, near = s @ u, walked(hg, u, self.settings.walk)
+        far = walked(hg, near, 2 * self.settings.walk)
+        rows = [smoothed @ self.directions, smoothed, near, far]
+        return Scene(u, s, [View(F.normalize(z)) for z in rows])

@@ -1,0 +1,88 @@
+"""Experts by logistic regression, on the features, the hyperedges or both."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from numpy.typing import NDArray
+from scipy.special import fdtrc
+from torch import Tensor
+
+from hgzoo.core import to_host
+from hgzoo.models.auto.expert import Expert, Learner, f_statistics, two_columns
+from hgzoo.models.auto.inputs import Inputs, Labels
+
+_INVERSE_PENALTY = 3.0
+_LEVEL = 0.1  # the chance that selection lets any useless column through
+_LIMIT = 5.0  # standard deviations, so that no outlier decides a node's class
+
+
+class Linear(Expert):
+    """With ``selects``, it reads only those dense columns that pass an F-test."""
+
+    coefficients: Tensor  #: ``(columns, classes)``, for the dense columns and then the sparse.
+    bias: Tensor
+
+    def __init__(self, *, features: bool, hyperedges: bool, selects: bool = False) -> None:
+        super().__init__()
+        self.features, self.hyperedges, self.selects = features, hyperedges, selects
+
+    def learner(self, inputs: Inputs) -> Learner | None:
+        dense, sparse = self._design(inputs)
+        if (
+            (self.features and not inputs.features.width)
+            or (self.hyperedges and not inputs.structure.width)
+            or (self.selects and not self.hyperedges and not dense.shape[1])  # nothing to select
+        ):
+            return None
+
+        def learn(known: Labels, nodes: Tensor) -> Tensor:
+            rows = known.nodes.cpu().numpy()
+            self._solve(dense[rows], sparse[rows], known.one_hot.cpu().numpy())
+            return self._scores(dense, sparse, nodes)
+
+        return learn
+
+    def forward(self, inputs: Inputs, nodes: Tensor) -> Tensor:
+        return self._scores(*self._design(inputs), nodes)
+
+    def _design(self, inputs: Inputs) -> tuple[NDArray[np.float32], sp.csr_array]:
+        dense, parts = inputs.structure.dense, [inputs.structure.sparse] * self.hyperedges
+        if self.features:
+            dense = torch.cat([inputs.features.dense, inputs.ordinals], dim=1)
+            parts = [inputs.features.sparse, *parts]
+        return to_host(dense.clamp(-_LIMIT, _LIMIT)), sp.hstack(list(map(to_host, parts)), "csr")
+
+    def _solve(self, dense: NDArray[Any], sparse: sp.csr_array, one_hot: NDArray[Any]) -> None:
+        from sklearn.exceptions import ConvergenceWarning  # slow to import
+        from sklearn.linear_model import LogisticRegression
+
+        (count, classes), width = one_hot.shape, dense.shape[1]
+        chosen, present = np.flatnonzero(dense.var(0) > 0), np.unique(sparse.indices)
+        if self.selects:
+            f = f_statistics(dense[:, chosen], one_hot).clip(min=0)
+            chosen = chosen[fdtrc(classes - 1, max(count - classes, 1), f) * len(chosen) < _LEVEL]
+        # Many dense columns together count for more than a row of words, but not in proportion.
+        scale = max(dense[:, chosen].var(0).sum(), 1) ** -0.25
+        centre = dense[:, chosen].mean(0)
+        x = (dense[:, chosen] - centre) * scale
+        if len(present):
+            x = sp.hstack([sp.csr_array(x), sparse[:, present]], "csr")
+
+        coefficients = np.zeros((width + sparse.shape[1], classes), np.float32)
+        bias = np.log(one_hot.mean(0))
+        if x.shape[1]:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early regularises
+                warnings.filterwarnings("ignore", "The number of unique classes")
+                solver = LogisticRegression(C=_INVERSE_PENALTY, tol=2e-4).fit(x, one_hot.argmax(1))
+            coefficients[np.concatenate([chosen, width + present])] = two_columns(solver.coef_.T)
+            coefficients[:width] *= scale
+            bias = two_columns(solver.intercept_) - centre @ coefficients[chosen]
+        self.keep_arrays(coefficients=coefficients, bias=bias.astype(np.float32))
+
+    def _scores(self, dense: NDArray[Any], sparse: sp.csr_array, nodes: Tensor) -> Tensor:
+        rows, width, own = nodes.cpu().numpy(), dense.shape[1], self.coefficients.cpu().numpy()
+        return torch.tensor(dense[rows] @ own[:width] + sparse[rows] @ own[width:]) + self.bias
