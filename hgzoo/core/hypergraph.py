@@ -280,6 +280,13 @@ class Hypergraph:
         kept = self.incidence().tocsc()[:, hyperedges].tocoo()
         return self._rewired(kept.row, kept.col, self.weights.numpy()[hyperedges])
 
+    def reweighted(self, weights: Any) -> Hypergraph:
+        """The same nodes, features and hyperedges on the same device, with other weights."""
+        members = self.to(CPU).members
+        with creating_on(CPU):
+            twin = self._rewired(members.columns.numpy(), members.rows.numpy(), weights)
+        return twin.to(self.device)
+
     @derived
     def with_self_loops(self, *, every_node: bool = False) -> Hypergraph:
         """Appends a hyperedge {v} for each node that has none, or for every node."""

@@ -10,8 +10,10 @@ import hgzoo
 from hgzoo import Dataset, Hypergraph, Split
 from hgzoo.core import SparseMatrix
 from hgzoo.models.auto import Auto, graph, neighbours, process
-from hgzoo.models.auto.features import Components, Counts, Measurements
-from hgzoo.models.auto.process import Process, View
+from hgzoo.models.auto.coherence import Coherence
+from hgzoo.models.auto.components import Components, relevance
+from hgzoo.models.auto.features import Blocks, Counts, Measurements, find_words
+from hgzoo.models.auto.process import Kernels, Process, View
 from tests.benchmarks.generated import with_homophily
 from tests.helpers import close, example, inverse, symmetric
 
@@ -27,8 +29,27 @@ def test_counts_are_damped_and_weighted_by_rarity():
     counts = Counts()
     counts.fit(SparseMatrix.from_scipy(x))
     expected = F.normalize(torch.tensor([-1.5, 0.5**0.25 * (1 + np.log(20 / 3)), 0]), dim=0)
-    for given in (SparseMatrix.from_scipy(x), torch.tensor(x)):
-        close(counts(given).to_dense()[0], expected)
+    close(counts(SparseMatrix.from_scipy(x)).to_dense()[0], expected)
+
+
+def test_a_column_is_a_word_or_a_measurement_by_its_own_kind():
+    rng = np.random.default_rng(0)
+    flags, amount = rng.random((200, 80)) < 0.05, (rng.random(200) < 0.1) * rng.random(200)
+    x = np.column_stack([flags, amount, rng.normal(size=200)])
+    for given in (x, sp.csr_array(x)):
+        assert find_words(given).tolist() == [True] * 80 + [False] * 2
+    assert not find_words(x[:, 40:]).any()  # too few for a vocabulary
+
+
+def dense_blocks(x):
+    return Blocks(x, SparseMatrix.from_scipy(sp.csr_array((len(x), 0))))
+
+
+def test_a_column_that_goes_with_nothing_else_is_damped():
+    x, groups = torch.randn(400, 4), torch.arange(400).view(-1, 4)
+    x[:, 1] += x[:, 0]
+    x[:, 2] += 2 * torch.randn(100).repeat_interleave(4)  # alike within a hyperedge
+    close(relevance(Hypergraph(groups), dense_blocks(x), torch.arange(4)), [1, 1, 1, 0.12])
 
 
 def test_few_whole_numbers_are_categories_and_other_columns_are_standardised():
@@ -37,13 +58,26 @@ def test_few_whole_numbers_are_categories_and_other_columns_are_standardised():
     close(measurements(torch.tensor([[4, 3.5], [9, 1.5]])), [[0, 2, 0, 1, 0], [0, 0, 0, 0, 0]])
 
 
+def test_random_hyperedges_lose_their_weight_unless_the_features_cannot_tell():
+    rng, noise = np.random.default_rng(0), torch.randn(400, 20)
+    alike = 4 * rng.integers(100, size=(200, 6)) + rng.integers(4, size=(200, 1))
+    hg = Hypergraph([*alike, *rng.integers(400, size=(400, 6))], 400)
+    for signal, low, high in ((5, 0, 0.1), (0, 1, 1)):
+        u, coherence = noise + signal * torch.eye(4, 20).repeat(100, 1), Coherence()
+        coherence.fit(hg, u)
+        weights = coherence(hg, u).weights
+        assert weights[:200].mean() > 0.95
+        assert low <= weights[200:].mean() <= high
+
+
 def test_the_components_are_the_principal_ones():
     x = torch.randn(200, 3) @ torch.randn(3, 30) + 0.01 * torch.randn(200, 30)
-    components = Components()
-    components.fit(x, 3)
-    u, s, _ = torch.linalg.svd((x - x.mean(0)) / x.std(0, correction=0), full_matrices=False)
+    x, components = (x - x.mean(0)) / x.std(0, correction=0), Components()
+    components.fit(dense_blocks(x), 3)
+    u, s, _ = torch.linalg.svd(x, full_matrices=False)
     expected = F.normalize(F.pad(u[:, :3] * s[:3] / s[:3].norm() * 200**0.5, (0, 1), value=0.3))
-    close(components(x) @ components(x).T, expected @ expected.T, 1e-3)
+    found = components(dense_blocks(x))
+    close(found @ found.T, expected @ expected.T, 1e-3)
 
 
 def test_neighbours_are_exact_in_one_cell_and_nearly_so_in_many(monkeypatch):
@@ -106,7 +140,10 @@ def test_the_process_equals_scikit_learns_and_follows_it_with_fewer_anchors(monk
     one_hot = F.one_hot(z[nodes].argmax(1)).float()
     for anchors, tolerance in ((80, 0.01), (40, 0.1)):
         monkeypatch.setattr(process, "MAX_ANCHORS", anchors)
-        fitted = Process().fit([View(z)], nodes, one_hot)
+        fitted, views = Process(), [View(z)]
+        close(
+            fitted.fit(views, Kernels(views, nodes, one_hot), nodes, one_hot), fitted(views), 1e-3
+        )
         weight, noise = fitted.weights.tolist()
         reference = GaussianProcessRegressor(
             weight * kernels.RBF(1) + 1, alpha=noise, optimizer=None
@@ -115,11 +152,36 @@ def test_the_process_equals_scikit_learns_and_follows_it_with_fewer_anchors(monk
         close(fitted([View(z)]), reference.predict(z.double()), tolerance)
 
 
+def test_mixed_kernels_and_a_linear_view_give_what_the_saved_process_does(monkeypatch):
+    monkeypatch.setattr(process, "_FEW", 30)
+    views, nodes = [View(F.normalize(torch.randn(90, 3))) for _ in range(2)], torch.arange(60)
+    one_hot = F.one_hot(views[0].rows[nodes].argmax(1)).float()
+    kernels, fitted = Kernels(views, nodes, one_hot), Process()
+    views.append(View(torch.randn(90, 2), is_linear=True))
+    close(fitted.fit(views, kernels, nodes[10:], one_hot[10:]), fitted(views), 1e-3)
+    assert len(kernels.matrices) == 1
+    assert fitted.weights[0] > 10 * fitted.weights[1]
+
+
+def test_a_labels_effect_is_what_leaving_it_out_changes():
+    z, nodes = F.normalize(torch.randn(30, 3)), torch.arange(20)
+    one_hot, views, fitted = F.one_hot(z[nodes].argmax(1)).float(), [View(z)], Process()
+    fitted.fit(views, Kernels(views, nodes, one_hot), nodes, one_hot)
+    weight, noise = fitted.weights.tolist()
+
+    def mean(kept):
+        own = GaussianProcessRegressor(weight * kernels.RBF(1) + 1, alpha=noise, optimizer=None)
+        return own.fit(z[kept].double(), (one_hot[kept] - 1 / 3) * 3**0.5).predict(z[25:26])[0]
+
+    expected = np.array([mean(nodes) - mean(nodes[nodes != left]) for left in nodes])
+    close(fitted.label_effects(views, torch.eye(30)[25], nodes, one_hot), expected, 1e-3)
+
+
 @pytest.mark.parametrize(("homophily", "low", "high"), [(0.0, 0, 0.15), (0.9, 1, 1)])
 def test_hyperedges_are_trusted_as_far_as_they_agree(homophily, low, high):
     data = with_homophily(600, homophily, signal=0.4)
     assert accuracy(model := Auto(), data) > 0.8
-    assert low <= model.network_.encoder.trust <= high
+    assert low <= model.network_.encoder.experts["features"].trust <= high
 
 
 def test_it_learns_from_the_hyperedges_if_the_features_are_noise():

@@ -51,8 +51,7 @@ class Counts(Solved):
         density, sizes = x.pattern.at_columns(self.density), x.values.abs()
         # A full column is a measurement and stays linear; in a rare one, presence is what counts.
         sizes = (sizes / x.pattern.at_columns(self.unit)) ** density.clamp(min=0.25)
-        x = x.with_values(sizes * x.values.sign() * (1 - density.log()))
-        return x.with_values(x.values / x.pattern.at_rows(divisor(row_norms(x))))
+        return unit_rows(x.with_values(sizes * x.values.sign() * (1 - density.log())))
 
 
 class Measurements(Solved):
@@ -127,6 +126,10 @@ def find_words(x: Any) -> NDArray[np.bool_]:
             is_word |= rare
     # A vocabulary of counts has words that never occur twice in a row, and so look like flags.
     return is_word | (is_word.any() & is_flag & (filled <= SPARSE_DENSITY * x.shape[0]))
+
+
+def unit_rows(x: SparseMatrix) -> SparseMatrix:
+    return x.with_values(x.values / x.pattern.at_rows(divisor(row_norms(x))))
 
 
 def dense_array(x: Any) -> NDArray[Any]:

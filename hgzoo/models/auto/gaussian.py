@@ -7,6 +7,7 @@ from torch import Tensor
 
 from hgzoo.core import Hypergraph
 from hgzoo.models.auto.classifier import Classifier, Scene
+from hgzoo.models.auto.coherence import Coherence
 from hgzoo.models.auto.components import Components, relevance
 from hgzoo.models.auto.expert import Expert, Learner
 from hgzoo.models.auto.features import Blocks
@@ -37,7 +38,7 @@ class Gaussian(Expert):
     def __init__(self, settings: Settings, *, on_features: bool) -> None:
         super().__init__()
         self.settings, self.on_features = settings, on_features
-        self.components, self.classifier = Components(), Classifier()
+        self.components, self.coherence, self.classifier = Components(), Coherence(), Classifier()
 
     def learner(self, inputs: Inputs) -> Learner | None:
         hg, x, labels = inputs.hg, self._columns(inputs), inputs.labels
@@ -46,16 +47,20 @@ class Gaussian(Expert):
         weights = relevance(hg, x, inputs.sources) if self.on_features else None
         self.components.fit(x, self.settings.hidden_dim, weights)
         u = self.components(x)
-        plain = [View(u)]
+        if self.on_features:  # in components of the memberships, any hyperedge looks coherent
+            self.coherence.fit(hg, u)
+        hg, plain = self.coherence(hg, u), [View(u)]
         self.keep(trust=trust_in(hg, Process().fit(plain, Kernels(plain, *labels), *labels)))
         self.keep(directions=shared_directions(hg, u))
         similar = self._nearest(u)
         self.keep(floor=similar[0][:, -1].sort().values[hg.num_nodes // 20].clamp(min=0))
         scene = self._scene(hg, u, similar)
         kernels = Kernels(scene.views, *labels)
+        # With a third of the nodes labelled, pseudo-labels add more noise than they add labels.
+        rounds = self.settings.rounds if 3 * len(labels.nodes) < hg.num_nodes else 0
 
         def learn(known: Labels, nodes: Tensor) -> Tensor:
-            return self.classifier.fit(scene, kernels, *known, self.settings.rounds)[nodes]
+            return self.classifier.fit(scene, kernels, *known, rounds)[nodes]
 
         return learn
 
@@ -68,7 +73,7 @@ class Gaussian(Expert):
     def scene(self, inputs: Inputs) -> Scene:
         """The components, the smoothing and the views of a hypergraph."""
         u = self.components(self._columns(inputs))
-        return self._scene(inputs.hg, u, self._nearest(u))
+        return self._scene(self.coherence(inputs.hg, u), u, self._nearest(u))
 
     def _columns(self, inputs: Inputs) -> Blocks:
         return inputs.features if self.on_features else inputs.structure

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from hgzoo.core import Features, Hypergraph, SparseMatrix, other_members, to_host
 from hgzoo.estimators import Solved
-from hgzoo.models.auto.features import Blocks, Counts, Weighting
+from hgzoo.models.auto.features import Blocks, Counts, Weighting, unit_rows
 from hgzoo.models.auto.recognition import Recogniser
 
 _REACH = 4  # steps along the hyperedges within which a node belongs with those of the fit
@@ -38,7 +38,8 @@ class Inputs:
     ordinals: Tensor  #: Their categories as numbers.
     sources: Tensor  #: The column that each dense column of ``features`` comes from.
     memberships: sp.csr_array  #: Ones, in a column for each hyperedge of the fit.
-    structure: Blocks  #: The same, weighted as words are.
+    structure: Blocks  #: The same in unit rows, where stray small hyperedges count little.
+    by_rarity: SparseMatrix  #: The same, weighted as words are.
     is_known: NDArray[np.bool_]  #: Whether each node was in the fit.
     labels: Labels  #: Those of the fit's that are here, in the random order that it drew.
 
@@ -85,7 +86,7 @@ class Reader(Solved):
         origin = self.recogniser(hg, raw)
         memberships = self._memberships(hg, raw, origin.hyperedges)
         memberships = memberships[:, self.hyperedges.cpu().numpy()]
-        weighted = self.counts(SparseMatrix.from_scipy(memberships).to(hg.device))
+        ones = SparseMatrix.from_scipy(memberships).to(hg.device)
         raw = raw if self.has_features else raw[:, :0]
         features, ordinals = self.weighting(raw)
         return Inputs(
@@ -95,7 +96,8 @@ class Reader(Solved):
             ordinals,
             self.weighting.measurements.sources(),
             memberships,
-            Blocks(torch.zeros(hg.num_nodes, 0), weighted),
+            Blocks(torch.zeros(hg.num_nodes, 0), unit_rows(ones)),
+            self.counts(ones),
             origin.nodes >= 0,
             self._labels(origin.nodes),
         )

@@ -1,7 +1,7 @@
 """Experts by logistic regression, on the features, the hyperedges or both."""
 
 import warnings
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import scipy.sparse as sp
@@ -20,12 +20,24 @@ _LIMIT = 5.0  # standard deviations, so that no outlier decides a node's class
 
 
 class Linear(Expert):
-    """With ``selects``, it reads only those dense columns that pass an F-test."""
+    """Logistic regression.
+
+    Args:
+        features: whether it reads them.
+        hyperedges: whether it reads the memberships, and how they are weighted.
+        selects: whether it leaves out the dense columns that fail an F-test.
+    """
 
     coefficients: Tensor  #: ``(columns, classes)``, for the dense columns and then the sparse.
     bias: Tensor
 
-    def __init__(self, *, features: bool, hyperedges: bool, selects: bool = False) -> None:
+    def __init__(
+        self,
+        *,
+        features: bool,
+        hyperedges: Literal["plain", "by rarity"] | None,
+        selects: bool = False,
+    ) -> None:
         super().__init__()
         self.features, self.hyperedges, self.selects = features, hyperedges, selects
 
@@ -49,7 +61,9 @@ class Linear(Expert):
         return self._scores(*self._design(inputs), nodes)
 
     def _design(self, inputs: Inputs) -> tuple[NDArray[np.float32], sp.csr_array]:
-        dense, parts = inputs.structure.dense, [inputs.structure.sparse] * self.hyperedges
+        dense, parts = inputs.structure.dense, []
+        if self.hyperedges:
+            parts = [inputs.structure.sparse if self.hyperedges == "plain" else inputs.by_rarity]
         if self.features:
             dense = torch.cat([inputs.features.dense, inputs.ordinals], dim=1)
             parts = [inputs.features.sparse, *parts]

@@ -42,7 +42,7 @@ class Auto(ClosedFormEstimator):
     neighbours: Whole = 15  #: Similar nodes that each node is joined to.
     smoothing: Probability = 0.6  #: Share of the neighbours in each step of smoothing.
     walk: Whole = 4  #: Steps of the short walk along the hyperedges; the long one has thrice.
-    rounds: Whole = 4  #: Rounds of self-training.
+    rounds: Whole = 4  #: Rounds of self-training, if under a third of the nodes have labels.
 
     search_space = ClosedFormEstimator.search_space | {
         "neighbours": Choice(0, 5, 15, 30),

@@ -24,18 +24,19 @@ class Member(NamedTuple):
     serves_strangers: bool = False  #: It needs no node or hyperedge of the fit.
 
 
-#: In the order of the saved weights, and of fitting: the last two are run as the others leave room.
+#: In the order of the saved weights, and of fitting: the last two depend on how the others did.
 MEMBERS = {
     "features": Member("Gaussian process on the features", 1.0, serves_strangers=True),
-    "linear": Member("logistic regression on the features", 0.2, serves_strangers=True),
-    "selected": Member("logistic regression on selected features", 0.05, serves_strangers=True),
-    "hyperedges": Member("logistic regression on the hyperedges", 0.5),
-    "both": Member("logistic regression on both", 0.2),
-    "propagation": Member("label propagation", 0.08),
-    "counting": Member("labels in the same hyperedges", 0.05),
-    "balancing": Member("labels that the hyperedges lack", 0.02),
-    "structure": Member("Gaussian process on the hyperedges", 0.8),
-    "trees": Member("boosted trees", 0.1, serves_strangers=True),
+    "linear": Member("logistic regression on the features", 1.0, serves_strangers=True),
+    "selected": Member("logistic regression on selected features", 0.3, serves_strangers=True),
+    "hyperedges": Member("logistic regression on the hyperedges, by rarity", 1.2),
+    "plain": Member("logistic regression on the hyperedges", 0.8),
+    "both": Member("logistic regression on both", 0.7),
+    "propagation": Member("label propagation", 0.1),
+    "counting": Member("labels in the same hyperedges", 0.2),
+    "balancing": Member("labels that the hyperedges lack", 0.03),
+    "structure": Member("Gaussian process on the hyperedges", 1.0),
+    "trees": Member("boosted trees", 0.4, serves_strangers=True),
 }
 
 
@@ -56,10 +57,11 @@ class AutoNetwork(Solved):
         """An unfitted one for each of ``MEMBERS``."""
         return {
             "features": Gaussian(self.settings, on_features=True),
-            "linear": Linear(features=True, hyperedges=False),
-            "selected": Linear(features=True, hyperedges=False, selects=True),
-            "hyperedges": Linear(features=False, hyperedges=True),
-            "both": Linear(features=True, hyperedges=True, selects=True),
+            "linear": Linear(features=True, hyperedges=None),
+            "selected": Linear(features=True, hyperedges=None, selects=True),
+            "hyperedges": Linear(features=False, hyperedges="by rarity"),
+            "plain": Linear(features=False, hyperedges="plain"),
+            "both": Linear(features=True, hyperedges="by rarity", selects=True),
             "propagation": Propagation(),
             "counting": Counting(+1),
             "balancing": Counting(-1, fewest_labels=100),  # with few, any hyperedge seems to lack

@@ -9,8 +9,9 @@ from scipy.special import log_softmax, softmax
 Array = NDArray[Any]
 
 _SHARPNESS = 1.4  # the usual sum of the weights, for scores of unit size
-_CONCENTRATION = 6.0  # how firmly the weights keep to their prior
+_CONCENTRATION = 4.0  # how firmly the weights keep to their prior
 _TEMPERING = 0.4  # the power of an expert's own likelihood in its prior
+_MOST_LABELS = 40  # that count in that likelihood; more would leave one expert the whole prior
 _BIAS_PENALTY = 20.0
 _FACTORS = (0, 0.25, 0.5, 1, 1.5, 2, 3, 5)
 
@@ -34,7 +35,7 @@ def fit_pool(scores: Array, one_hot: Array, shares: Array, priors: Array) -> tup
         return _SHARPNESS * priors / max(priors.sum(), 1e-9), start
     z, offsets, sizes = _standardised(scores, start)
     losses = np.array([_least_loss(own, one_hot, start) for own in z])
-    expected = softmax(np.log(priors) - _TEMPERING * losses)
+    expected = softmax(np.log(priors) - _TEMPERING * min(_MOST_LABELS / len(one_hot), 1) * losses)
     shapes, rate, flat = (
         _CONCENTRATION * expected,
         _CONCENTRATION / _SHARPNESS,
