@@ -1,27 +1,28 @@
 """The tables of docs/auto.md.
 
-python -m tests.benchmarks.auto ablation|calibration|robustness|growth
+python -m tests.benchmarks.auto leaderboard|distractions|calibration|growth
 """
 
 import sys
 import time
 from statistics import fmean
 
+import joblib
 import numpy as np
+import pandas as pd
+import scipy.sparse as sp
 
 import hgzoo
+from hgzoo import Dataset, Hypergraph
+from hgzoo.core.inputs import tensor_to_scipy
 from hgzoo.data.protocols import in_development
 from hgzoo.experiments.attempt import run_conditions
-from tests.benchmarks.generated import planted, with_homophily
+from tests.benchmarks.generated import planted
 from tests.benchmarks.scoring import row
 
-WITHOUT = {
-    "nothing": {},
-    "self-training": {"rounds": 0},
-    "similar nodes": {"neighbours": 0},
-    "smoothing": {"smoothing": 0},
-    "the walks": {"walk": 0},
-}
+#: The datasets of the 50/25/25 table, and the runs on each.
+LEADERBOARD = {"cora": 10, "citeseer": 10, "pubmed": 3, "ca-cora": 10, "ca-dblp": 2, "ntu2012": 10}
+LEADERBOARD |= {"senate": 20, "house": 20, "congress": 5, "walmart": 1}
 
 
 def outcome(model, data, protocol=None):
@@ -36,16 +37,48 @@ def outcome(model, data, protocol=None):
     return scores.max(1), model.classes_[scores.argmax(1)] == data.labels[nodes], seconds
 
 
-def accuracy(name, data, runs, protocol=None, **params):
-    models = [hgzoo.create_model(name, seed=seed, **params) for seed in range(runs)]
-    return f"{100 * fmean(outcome(model, data, protocol)[1].mean() for model in models):.1f}"
+def on_the_leaderboard(name, seed):
+    """Without features of its own, a dataset gets noisy labels, as in Chien et al. (2022)."""
+    data = hgzoo.load_dataset(name)
+    if data.hypergraph.features is None:
+        noise = np.random.default_rng(seed).normal(size=(len(data.labels), 100))
+        x = np.eye(100)[data.labels] + noise
+        data = Dataset(Hypergraph.from_incidence(data.hypergraph.incidence(), x), data.labels)
+    model, split = hgzoo.create_model("auto", seed=seed), data.split("ratio:0.5/0.25", seed)
+    with run_conditions(model):
+        start = time.process_time()
+        model.fit(data, hgzoo.Split(train=split.train))
+        seconds = time.process_time() - start
+        return 100 * model.evaluate(data, split)["accuracy"], seconds
 
 
-def ablation():
-    datasets = [hgzoo.load_dataset(name) for name in ("cora", "citeseer", "ca-cora", "mushroom")]
-    row("without", *(data.name for data in datasets))
-    for part, params in WITHOUT.items():
-        row(part, *(accuracy("auto", data, 5, **params) for data in datasets))
+def leaderboard():
+    row("dataset", "runs", "accuracy", "fit (s)")
+    runs = [(name, seed) for name, count in LEADERBOARD.items() for seed in range(count)]
+    found = joblib.Parallel(-1)(joblib.delayed(on_the_leaderboard)(*run) for run in runs)
+    frame = pd.DataFrame(found, [name for name, _ in runs], ["accuracy", "seconds"])
+    for name, own in frame.groupby(level=0, sort=False):
+        spread = f" ± {own['accuracy'].std():.1f}" * (len(own) > 1)
+        mean = own.mean()
+        row(name, str(len(own)), f"{mean['accuracy']:.1f}{spread}", f"{mean['seconds']:.0f}")
+    row("mean", "", f"{frame['accuracy'].groupby(level=0).mean().mean():.2f}", "")
+
+
+def distractions():
+    titles = ["as it is", "20 random numbers", "a random name", "random hyperedges"]
+    row("dataset", *titles, "no hyperedges", "random hyperedges alone")
+    for data in map(hgzoo.load_dataset, ("cora", "citeseer")):
+        rng, count = np.random.default_rng(0), len(data.labels)
+        h, x = data.hypergraph.incidence(), tensor_to_scipy(data.hypergraph.features)
+        names = sp.eye_array(count // 8, format="csr")[rng.integers(count // 8, size=count)]
+        stray = Hypergraph(rng.integers(count, size=(count, 4)), count).incidence()
+        wider = [(h, sp.hstack([x, more])) for more in (rng.normal(size=(count, 20)), names)]
+        means = []
+        for parts in [(h, x), *wider, (sp.hstack([h, stray]), x), (h[:, :0], x), (stray, x)]:
+            own = Dataset(Hypergraph.from_incidence(*parts), data.labels)
+            models = [hgzoo.create_model("auto", seed=seed) for seed in range(5)]
+            means.append(fmean(outcome(model, own)[1].mean() for model in models))
+        row(data.name, *(f"{100 * mean:.1f}" for mean in means))
 
 
 def calibration():
@@ -60,41 +93,14 @@ def calibration():
         row(data.name, f"{fmean(errors):.3f}", f"{max(errors):.3f}", f"{fmean(times):.1f}")
 
 
-def unseen():
-    """The generated ones have other seeds than those of the design."""
-    for name in ("twitch", "house", "senate", "congress", "walmart"):
-        yield name, hgzoo.load_dataset(name)
-    rng = np.random.default_rng(8)
-    for name in ("house", "senate"):  # as in Chien et al. (2022)
-        data = hgzoo.load_dataset(name)
-        x = np.eye(100)[data.labels] + rng.normal(size=(len(data.labels), 100))
-        hg = hgzoo.Hypergraph.from_incidence(data.hypergraph.incidence(), x)
-        yield f"{name}, noisy labels as features", hgzoo.Dataset(hg, data.labels)
-    citeseer, coauthors = hgzoo.load_dataset("citeseer"), hgzoo.load_dataset("ca-cora")
-    noise = rng.integers(len(citeseer.labels), size=(3000, 4))
-    hg = hgzoo.Hypergraph(noise, features=citeseer.hypergraph.features)
-    yield "citeseer, random hyperedges", hgzoo.Dataset(hg, citeseer.labels)
-    hg = hgzoo.Hypergraph.from_incidence(coauthors.hypergraph.incidence())
-    yield "ca-cora, no features", hgzoo.Dataset(hg, coauthors.labels)
-    for homophily, signal in ((0.9, 0), (0.6, 0.15), (0.3, 0.3), (0, 0.3), (-0.9, 0.3)):
-        data = with_homophily(2000, homophily, signal, seed=8)
-        yield f"generated, homophily {homophily}, signal {signal}", data
-    yield "generated, one giant hyperedge", planted(5000, seed=8)
-
-
-def robustness():
-    row("data", "auto", "mlp", "hgnn")
-    for title, data in unseen():
-        runs = 5 if data.hypergraph.num_memberships < 100_000 else 1
-        row(title, *(accuracy(name, data, runs) for name in ("auto", "mlp", "hgnn")))
-
-
 def growth():
-    row("nodes", "labels", "fit (s)")
-    for nodes, each in ((10_000, 20), (100_000, 20), (10_000, 160), (10_000, 1600)):
-        seconds = outcome(hgzoo.create_model("auto"), planted(nodes), f"per-class:{each}")[2]
-        row(f"{nodes:,}", f"{5 * each:,}", f"{seconds:.1f}")
+    row("nodes", "labels", "classes", "fit (s)")
+    sizes = [(10_000, 100, 5), (100_000, 100, 5), (10_000, 800, 5), (10_000, 8_000, 5)]
+    for nodes, labels, classes in [*sizes, (10_000, 800, 50)]:
+        data = Dataset(planted(nodes).hypergraph, np.arange(nodes) % classes)
+        seconds = outcome(hgzoo.create_model("auto"), data, f"per-class:{labels // classes}")[2]
+        row(f"{nodes:,}", f"{labels:,}", str(classes), f"{seconds:.1f}")
 
 
 if __name__ == "__main__":
-    {f.__name__: f for f in (ablation, calibration, robustness, growth)}[sys.argv[1]]()
+    {f.__name__: f for f in (leaderboard, distractions, calibration, growth)}[sys.argv[1]]()

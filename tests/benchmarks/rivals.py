@@ -76,7 +76,7 @@ def measure(title, protocol, seed, variant, data):
 @click.command()
 @click.argument("folder", type=Path)
 @click.option("--group", "groups", type=click.Choice(GROUPS), multiple=True, default=GROUPS)
-@click.option("--runs", default=3, help="With half of the labels; thrice as many with few.")
+@click.option("--runs", default=2, help="With half of the labels; thrice as many with few.")
 @click.option("--seed", default=0)
 @click.option("--out", help="Keeps each result. Empty it when a model changes.")
 def main(folder, groups, runs, seed, out):
@@ -84,7 +84,9 @@ def main(folder, groups, runs, seed, out):
     pool = joblib.Parallel(n_jobs=-1)
 
     def mean(title, data, protocol, count, variants):
-        seeds = range(seed, seed + (count if data.hypergraph.num_nodes < 20_000 else count // 3))
+        seeds = range(
+            seed, seed + (count if data.hypergraph.num_nodes < 20_000 else -(-count // 3))
+        )
         calls = [(title, protocol, s, variant, data) for variant in variants for s in seeds]
         found = pd.DataFrame(pool(joblib.delayed(stored)(*call) for call in calls))
         return found.groupby(np.arange(len(found)) // len(seeds)).mean().max()

@@ -26,17 +26,17 @@ class Member(NamedTuple):
 
 #: In the order of the saved weights, and of fitting: the last two depend on how the others did.
 MEMBERS = {
-    "features": Member("Gaussian process on the features", 1.0, serves_strangers=True),
+    "features": Member("Gaussian process on the features", 1.5, serves_strangers=True),
     "linear": Member("logistic regression on the features", 1.0, serves_strangers=True),
     "selected": Member("logistic regression on selected features", 0.3, serves_strangers=True),
-    "hyperedges": Member("logistic regression on the hyperedges, by rarity", 1.2),
-    "plain": Member("logistic regression on the hyperedges", 0.8),
+    "hyperedges": Member("logistic regression on the hyperedges, by rarity", 1.5),
+    "plain": Member("logistic regression on the hyperedges", 1.0),
     "both": Member("logistic regression on both", 0.7),
     "propagation": Member("label propagation", 0.1),
     "counting": Member("labels in the same hyperedges", 0.2),
     "balancing": Member("labels that the hyperedges lack", 0.03),
     "structure": Member("Gaussian process on the hyperedges", 1.0),
-    "trees": Member("boosted trees", 0.4, serves_strangers=True),
+    "trees": Member("boosted trees", 1.2, serves_strangers=True),
 }
 
 

@@ -8,8 +8,8 @@ from scipy.special import log_softmax, softmax
 
 Array = NDArray[Any]
 
-_SHARPNESS = 1.4  # the usual sum of the weights, for scores of unit size
-_CONCENTRATION = 4.0  # how firmly the weights keep to their prior
+_SHARPNESS = 1.3  # the usual sum of the weights, for scores of unit size
+_CONCENTRATION = 5.0  # how firmly the weights keep to their prior
 _TEMPERING = 0.4  # the power of an expert's own likelihood in its prior
 _MOST_LABELS = 40  # that count in that likelihood; more would leave one expert the whole prior
 _BIAS_PENALTY = 20.0
