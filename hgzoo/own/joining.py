@@ -38,7 +38,10 @@ def joined(
         if new.weights is not None:
             weights[hyperedge_places] = new.weights
     ids = np.empty(shape[1], object)
-    ids[: len(old.hyperedges)] = old.hyperedges
+    is_reused = old.hyperedges.isin(new.hyperedges)
+    ids[: len(is_reused)] = old.hyperedges.where(
+        ~is_reused, old.hyperedges.map("{} of the fit".format)
+    )
     ids[hyperedge_places] = new.hyperedges  # a line of a .txt goes by its present number
     groups = Groups.of(
         old.nodes.append(new.nodes[later.origin.nodes < 0]),

@@ -43,9 +43,12 @@ def test_fit_says_what_it_read_and_estimates_without_seeing_held_labels():
     result = command(f"fit {FILES} --labels known.csv --model hgnn --save m --folds 3")
     assert "Read 90 nodes and 66 hyperedges" in result.stderr
     assert "Labels: 18 (=SUM(A1): 6, [red]x: 6, -1: 6)" in result.stderr
-    rows = dict(line.split("  ", 1) for line in result.stdout.splitlines()[3:6])
-    assert list(rows) == ["hgnn", "mlp, features only", "the commonest label"]
-    assert rows["the commonest label"].strip() == "33.3 ± 0.0"
+    rows = dict(line.split("  ", 1) for line in result.stdout.splitlines()[3:8])
+    baselines = ["logistic regression", "label propagation", "the commonest label"]
+    assert list(rows) == ["hgnn", "hgnn, without hyperedges", *baselines]
+    assert rows["the commonest label"].split()[:4] == ["33.3", "±", "0.0", "16.7"]
+    header = command(f"predict m {FILES} --probabilities").stdout.splitlines()[0]
+    assert header == "node,label,confidence,given,-1,'=SUM(A1),[red]x"
     assert set(table(command(f"predict m {FILES}"))["label"]) == {"'=SUM(A1)", "[red]x", "-1"}
     exact = json.loads(command(f"predict m {FILES} --format json").stdout)
     assert (exact[0]["node"], exact[0]["label"]) == ("0000", "=SUM(A1)")
