@@ -21,6 +21,10 @@ class NameTakenError(InputError):
     """Two models, or two datasets, were registered under one name."""
 
 
+class NoRowsError(InputError):
+    """A file is empty, or has only its header."""
+
+
 class PluginError(InputError):
     """A plugin failed while it was imported."""
 

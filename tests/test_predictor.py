@@ -77,6 +77,18 @@ def test_a_new_node_is_known_by_its_new_hyperedges_with_old_nodes():
     assert [note[:6] for note in data.notes] == ["Joined"]  # the old nodes need no features
 
 
+def test_new_rows_may_be_in_no_hyperedge(tmp_path):
+    edges, features, labels = tables(signal=1)
+    predictor, new = fitted("auto", edges, features, labels[:80]), features[:1].assign(node="q")
+    for name, text in (("e.csv", "hyperedge,node\n"), ("e.txt", "")):
+        (tmp_path / name).write_text(text)
+        assert answers(predictor, tmp_path / name, new)["label"].to_dict() == {"q": "a"}
+    assert answers(predictor, edges[:0], new)["label"].to_dict() == {"q": "a"}
+    (tmp_path / "e.csv").write_text("3,q\n")  # a membership, whose header is missing
+    with pytest.raises(hgzoo.InputError, match="no row under its header"):
+        predictor.read(tmp_path / "e.csv", new)
+
+
 @pytest.mark.parametrize("prefix", ["p", "other"])
 @pytest.mark.parametrize("name", SMALL)
 def test_an_unrelated_hypergraph_is_not_joined_though_its_ids_collide(name, prefix):

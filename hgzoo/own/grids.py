@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from hgzoo.errors import InputError
+from hgzoo.errors import InputError, NoRowsError
 from hgzoo.own.table import Table, distinct, fold, tidy
 
 MAX_CELLS, MAX_COLUMNS = 100_000_000, 100_000
@@ -26,7 +26,8 @@ def under_header(
     grid = grid.drop(_rows_like(grid, [""] * grid.shape[1]))
     head = [[tidy(cell) for cell in row] for row in grid[:HEAD_ROWS].to_numpy()]
     if len(head) < 2:
-        raise InputError(f"{name} has no row under its header")
+        is_header = not head or {*map(fold, head[0])} & {*map(fold, anchors)}
+        raise (NoRowsError if is_header else InputError)(f"{name} has no row under its header")
     ends = [max(place for place, cell in enumerate(row, 1) if cell) for row in head]
     top = _header(head, ends, anchors)
     if top:
@@ -74,7 +75,7 @@ def _rows_like(grid: pd.DataFrame, texts: list[str]) -> pd.Index:
 def checked(table: Table) -> Table:
     check_shape(table.source, *table.cells.shape)
     if not table.cells.size:
-        raise InputError(f"{table.source} has no row under its header")
+        raise NoRowsError(f"{table.source} has no row under its header")
     seen: dict[str, int] = {}
     for place, name in enumerate(table.names):
         if seen.setdefault(fold(name), place) != place:

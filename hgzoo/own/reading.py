@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hgzoo.data import Dataset
-from hgzoo.errors import InputError
+from hgzoo.errors import InputError, NoRowsError
 from hgzoo.names import unknown
 from hgzoo.own.encoding import Encoding
 from hgzoo.own.grids import UNNAMED
@@ -112,7 +112,13 @@ def read(
     if strange := layout.keys() - known:
         raise unknown(min(strange), known, "option")
     how, notes = Layout(**layout), list[str]()
-    groups = read_hyperedges(hyperedges, how, notes)
+    try:
+        groups = read_hyperedges(hyperedges, how, notes)
+    except NoRowsError as error:
+        if not described or features is None:
+            raise
+        notes.append(f"{error}, so these nodes join no hyperedge.")  # as a few new rows may not
+        groups = Groups.from_lists([])
 
     own = labelled = None
     if features is not None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
 
-from hgzoo.errors import InputError
+from hgzoo.errors import InputError, NoRowsError
 
 MAX_BYTES = 2_000_000_000
 
@@ -42,7 +42,7 @@ def read_text(path: Path, encoding: str | None, notes: list[str]) -> str:
     if "\0" in text or (text and decoded.contains_replacement_characters):
         raise InputError(f"{path} is not text in {' or '.join(tried)}; name its --encoding")
     if not text.strip():
-        raise InputError(f"{path} is empty")
+        raise NoRowsError(f"{path} is empty")
     if not str(decoded.original_encoding).startswith("utf"):
         notes.append(f"{path} was read as {decoded.original_encoding}; --encoding names another.")
     return text
