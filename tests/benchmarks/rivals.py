@@ -47,11 +47,16 @@ class OnFeaturesAlone(LogisticRegression):
         return super().solve(bare, task)
 
 
-#: A rival scores what its best variant does on the test nodes, which flatters it.
-RIVALS = {
-    "logistic": [*((LogisticRegression, c) for c in (0.3, 3, 30)), (OnFeaturesAlone, 1)],
-    "trees": [(BoostedTrees,)],
-    "propagation": [(LabelPropagation,)],
+#: Each makes a model from a seed. A rival scores what its best variant does on the test nodes,
+#: which flatters it.
+CONTENDERS = {
+    DEFAULT: [lambda seed: hgzoo.create_model(DEFAULT, seed=seed)],
+    "logistic": [
+        *(lambda seed, c=c: LogisticRegression(seed, c) for c in (0.3, 3, 30)),
+        lambda seed: OnFeaturesAlone(seed, 1),
+    ],
+    "trees": [BoostedTrees],
+    "propagation": [LabelPropagation],
 }
 
 
@@ -68,9 +73,9 @@ def scores(model, data, protocol):
     return 100 * pd.Series({"score": score, "accuracy": accuracy, "macro-F1": f1})
 
 
-def measure(title, protocol, seed, variant, data):
-    model = hgzoo.create_model(variant, seed=seed) if variant == DEFAULT else None
-    return scores(model or variant[0](seed, *variant[1:]), data, protocol)
+def measure(title, protocol, seed, name, variant, data):
+    """``title`` stands for the data where the result is stored."""
+    return scores(CONTENDERS[name][variant](seed), data, protocol)
 
 
 @click.command()
@@ -78,30 +83,29 @@ def measure(title, protocol, seed, variant, data):
 @click.option("--group", "groups", type=click.Choice(GROUPS), multiple=True, default=GROUPS)
 @click.option("--runs", default=2, help="With half of the labels; thrice as many with few.")
 @click.option("--seed", default=0)
-@click.option("--out", help="Keeps each result. Empty it when a model changes.")
+@click.option("--out", type=Path, help="Keeps each result. Delete a model's folder if it changes.")
 def main(folder, groups, runs, seed, out):
-    stored = joblib.Memory(out, verbose=0).cache(measure, ignore=["data"])
     pool = joblib.Parallel(n_jobs=-1)
 
-    def mean(title, data, protocol, count, variants):
-        seeds = range(
-            seed, seed + (count if data.hypergraph.num_nodes < 20_000 else -(-count // 3))
-        )
-        calls = [(title, protocol, s, variant, data) for variant in variants for s in seeds]
+    def mean(name, title, data, protocol, count):
+        stored = joblib.Memory(out and out / name, verbose=0).cache(measure, ignore=["data"])
+        if data.hypergraph.num_nodes >= 20_000:
+            count = -(-count // 3)
+        variants, seeds = range(len(CONTENDERS[name])), range(seed, seed + count)
+        calls = [(title, protocol, s, name, variant, data) for variant in variants for s in seeds]
         found = pd.DataFrame(pool(joblib.delayed(stored)(*call) for call in calls))
-        return found.groupby(np.arange(len(found)) // len(seeds)).mean().max()
+        return found.groupby(np.arange(len(found)) // count).mean().max()
 
     for group in groups:
-        row(group, "labels", DEFAULT, *RIVALS, "lead", "in accuracy", "in macro-F1")
+        row(group, "labels", *CONTENDERS, "lead", "in accuracy", "in macro-F1")
         leads = {"few": [], "half": []}
         for title, data, few in GROUPS[group](folder):
             protocols = {"few": (f"per-class:{few}", 3 * runs), "half": ("ratio:0.5", runs)}
             for amount, plan in protocols.items():
-                own = mean(title, data, *plan, [DEFAULT])
-                rivals = pd.DataFrame([mean(title, data, *plan, v) for v in RIVALS.values()])
-                lead = own - rivals.max()
+                found = pd.DataFrame([mean(name, title, data, *plan) for name in CONTENDERS])
+                lead = found.iloc[0] - found[1:].max()
                 leads[amount].append(lead["score"])
-                figures = [f"{value:.1f}" for value in (own["score"], *rivals["score"])]
+                figures = [f"{value:.1f}" for value in found["score"]]
                 row(title, amount, *figures, *(f"{value:+.1f}" for value in lead))
         for amount, own in leads.items():
             print(f"{amount}: the mean lead is {fmean(own):+.1f}, and the least {min(own):+.1f}")
