@@ -91,37 +91,27 @@ def tables(folder):
         yield name, hgzoo.load_dataset(name), 20
 
 
-def kept_back(folder):
-    """These were first run when the method was frozen."""
+def others(folder):
+    """The additive expert and the rule on coverage were designed on these, and nothing else was."""
     from sklearn.datasets import load_digits
 
-    upstream = folder / "upstream"
-    contacts = upstream / "PhilChodrow/HypergraphModularity/data"
-
-    def lines(path):
-        return pd.Series(path.read_text().splitlines()).rename(lambda row: str(row + 1))
-
-    def memberships(lists, columns):
-        return lists.str.split(",").explode().reset_index().set_axis(columns, axis=1)
-
+    contacts = folder / "upstream/PhilChodrow/HypergraphModularity/data"
     name = "contact-high-school-classes"
-    edges = memberships(lines(contacts / name / f"hyperedges-{name}.txt"), ["hyperedge", "node"])
-    classes = lines(contacts / name / f"node-labels-{name}.txt")
+    edges = _memberships(_lines(contacts / name / f"hyperedges-{name}.txt"), "hyperedge", "node")
+    classes = _lines(contacts / name / f"node-labels-{name}.txt")
     yield "high school", problem(edges, None, classes), 2
 
-    papers = lines(upstream / "nveldt/CategoricalEdgeClustering/data/MAG-10/colored-MAG.txt")
-    authors, venues = (papers.str.split().str[part] for part in (0, 1))
-    yield "venues", problem(memberships(authors, ["node", "hyperedge"]), None, venues), 20
+    mag = folder / "upstream/nveldt/CategoricalEdgeClustering/data/MAG-10/colored-MAG.txt"
+    authors, venues = (_lines(mag).str.split().str[part] for part in (0, 1))
+    yield "venues", problem(_memberships(authors, "node", "hyperedge"), None, venues), 20
 
     name = "mathoverflow-answers"
-    edges = memberships(lines(contacts / name / f"hyperedges-{name}.txt"), ["hyperedge", "node"])
-    tags = lines(contacts / name / f"orig-node-labels-{name}.txt").str.split(",")
+    edges = _memberships(_lines(contacts / name / f"hyperedges-{name}.txt"), "hyperedge", "node")
+    tags = _lines(contacts / name / f"orig-node-labels-{name}.txt").str.split(",")
     is_geometry = tags.map(lambda own: "geometry" if "1" in own else "other")
     yield "algebraic geometry", problem(edges, None, is_geometry), 20
 
-    actors = np.load(folder / "npz" / "actor.structure.npz")
-    groups = np.split(actors["e_indices"], actors["e_indptr"][1:-1])
-    yield "actors", hgzoo.Dataset(hgzoo.Hypergraph(groups, len(actors["y"])), actors["y"]), 20
+    yield "actors", _structure(folder / "npz" / "actor.structure.npz"), 20
 
     pixels, digits = load_digits(return_X_y=True, as_frame=True)
     yield "digits", problem(hgzoo.nearest_neighbours(pixels), pixels, digits), 3
@@ -135,6 +125,38 @@ def kept_back(folder):
     yield "immunisation", children, 20
     art = _table("modeldata", "tate_text", "medium", ["artist"], ["id", "artist"], 60)
     yield "artworks' media", art, 10
+
+
+def kept_back(folder):
+    """These were first run when the method was final."""
+    cooking = folder / "upstream/vpoulin/example-vectorization/data/cat-edge-Cooking"
+    recipes = _memberships(_lines(cooking / "hyperedges.txt"), "node", "hyperedge")
+    yield "cooking", problem(recipes, None, _lines(cooking / "hyperedge-labels.txt")), 10
+    yield "shapes", _structure(folder / "npz" / "modelnet40.structure.npz"), 5
+    yield "twitch", hgzoo.load_dataset("twitch"), 20
+    yield "aggression", _table("lme4", "VerbAgg", "r2", ["id", "item"], ["id", "resp"]), 20
+    women = _table(
+        "mlmRev", "Contraception", "use", ["district"], ["woman", "district"], categorical=["livch"]
+    )
+    yield "contraception", women, 20
+    yield "credit", _table("modeldata", "credit_data", "Status", ["Home", "Job"]), 20
+    stops = _table("carData", "MplsStops", "problem", ["neighborhood"], ["idNum", "date"])
+    yield "police stops", stops, 20
+
+
+def _lines(path):
+    return pd.Series(path.read_text().splitlines()).rename(lambda row: str(row + 1))
+
+
+def _memberships(lists, of_line, of_entry):
+    """From lines of entries, between commas or tabs."""
+    return lists.str.split(r"[,\t]").explode().reset_index().set_axis([of_line, of_entry], axis=1)
+
+
+def _structure(path):
+    arrays = np.load(path)
+    groups = np.split(arrays["e_indices"], arrays["e_indptr"][1:-1])
+    return hgzoo.Dataset(hgzoo.Hypergraph(groups, len(arrays["y"])), arrays["y"])
 
 
 def _table(package, name, label, shared, hidden=(), smallest=0, **layout):

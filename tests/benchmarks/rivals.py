@@ -1,6 +1,6 @@
 """The default of ``hgzoo fit`` beside logistic regression, boosted trees and label propagation.
 
-python -m tests.benchmarks.rivals FOLDER [--group field|tables|kept_back] [--runs N] [--out DIR]
+python -m tests.benchmarks.rivals FOLDER [--group NAME] [--runs N] [--out DIR]
 
 FOLDER holds ``field``, ``npz`` and ``upstream``; the tables come from the extra ``rivals``.
 """
@@ -23,7 +23,7 @@ from hgzoo.tasks.baselines import Baseline, LabelPropagation, LogisticRegression
 from tests.benchmarks import problems
 from tests.benchmarks.scoring import row
 
-GROUPS = {f.__name__: f for f in (problems.field, problems.tables, problems.kept_back)}
+GROUPS = {name: getattr(problems, name) for name in ("field", "tables", "others", "kept_back")}
 
 
 class BoostedTrees(Baseline):

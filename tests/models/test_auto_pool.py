@@ -14,7 +14,10 @@ from sklearn.metrics import f1_score
 from hgzoo import Dataset, Hypergraph, Split
 from hgzoo.models.auto import Auto
 from hgzoo.models.auto.expert import f_statistics
+from hgzoo.models.auto.fitting import CrossValidation
 from hgzoo.models.auto.inputs import Labels, Reader
+from hgzoo.models.auto.linear import Linear
+from hgzoo.models.auto.network import MEMBERS
 from hgzoo.models.auto.pool import fit_pool
 from hgzoo.models.auto.recognition import Recogniser
 from hgzoo.models.auto.spreading import Counting
@@ -63,6 +66,26 @@ def test_counting_multiplies_the_smoothed_shares_of_a_nodes_hyperedges():
     ratios = np.array([[2 + k, 1 + k], [k, 1 + k]]) / [[3 + 2 * k], [1 + 2 * k]] / 0.5
     scores = Counting(+1).learner(reader(hg, hg.inputs))(labels, torch.tensor([4]))
     close(scores[0], np.log(ratios).sum(0) / 2**0.5)
+
+
+def test_by_size_a_hyperedge_adds_the_same_to_a_member_whatever_else_that_is_in():
+    # Nodes 4 to 7 are in both hyperedges, in the first, in the second and in neither.
+    hg, reader = Hypergraph([[0, 1, 4, 5], [2, 4, 6]], features=np.ones((8, 1))), Reader()
+    labels = Labels(torch.arange(4), torch.eye(2)[[1, 1, 0, 0]])
+    reader.fit(hg, hg.inputs, labels)
+    learn = Linear(features=True, hyperedges="by size").learner(reader(hg, hg.inputs))
+    both, first, second, neither = learn(labels, torch.arange(4, 8))[:, 1]
+    assert first > neither > second
+    close(both - second, first - neither)
+
+
+def test_propagation_inherits_the_trust_for_nodes_that_share_no_hyperedge_with_a_label():
+    hg, reader = Hypergraph([[0, 1], [1, 2, 3], [3, 4, 5, 6, 7]]), Reader()
+    reader.fit(hg, hg.inputs, Labels(torch.tensor([0]), torch.ones(1, 1)))
+    found = CrossValidation(reader(hg, hg.inputs), seed=0).priors  # two of eight nodes are covered
+    expected = {name: member.prior for name, member in MEMBERS.items()}
+    expected |= {"hyperedges": 1.5 / 4, "plain": 1 / 4, "counting": 0.2 / 4}
+    assert found == pytest.approx(expected | {"propagation": 0.1 + 2.7 * 3 / 4})
 
 
 @given(hypergraphs(), st.randoms())

@@ -9,7 +9,7 @@ from hgzoo.estimators.base import HeldOut
 from hgzoo.models.auto.expert import Expert, Learner
 from hgzoo.models.auto.gaussian import Gaussian
 from hgzoo.models.auto.inputs import Inputs
-from hgzoo.models.auto.network import MEMBERS, AutoNetwork
+from hgzoo.models.auto.network import MEMBERS, AutoNetwork, priors
 from hgzoo.models.auto.pool import Array, fit_pool, own_loss, spreads, towards_population
 from hgzoo.models.auto.trees import MANY_LABELS, Trees
 
@@ -32,6 +32,9 @@ class CrossValidation:
         self.numbers = np.repeat(np.arange(len(self.folds)), [len(f) for f in self.folds])
         self.nodes, self.truth = nodes[held], one_hot[held]
         self.shares = one_hot.mean(0, dtype=np.float64)
+        has_label = inputs.memberships[nodes].sum(axis=0) > 0
+        coverage = np.mean(inputs.memberships @ has_label > 0)
+        self.priors = priors(max(coverage, 0.02))  # no expert is ruled out
         self.scores: dict[str, Array] = {}
         self.scores_as_strangers: dict[str, Array] = {}
 
@@ -59,9 +62,9 @@ class CrossValidation:
 
     def pool(self, scores: dict[str, Array], rows: Array | slice) -> tuple[Array, Array]:
         """A weight for each of ``MEMBERS``, and the bias, from some of the held-out labels."""
-        priors = np.array([MEMBERS[name].prior for name in scores])
+        trust = np.array([self.priors[name] for name in scores])
         stacked = np.array([z[rows] for z in scores.values()])
-        weights, bias = fit_pool(stacked, self.truth[rows], self.shares, priors)
+        weights, bias = fit_pool(stacked, self.truth[rows], self.shares, trust)
         return _by_member(scores, weights), bias
 
     def say(self, scores: dict[str, Array], weights: Array) -> Array:

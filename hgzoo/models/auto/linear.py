@@ -24,31 +24,38 @@ class Linear(Expert):
 
     Args:
         features: whether it reads them.
-        hyperedges: whether it reads the memberships, and how they are weighted.
+        hyperedges: whether it reads the memberships, and how they are weighted. Rows have unit
+            length, except ``"by size"``: there a hyperedge adds the same to each of its members,
+            as a random effect does, and small ones may add most.
         selects: whether it leaves out the dense columns that fail an F-test.
     """
 
     coefficients: Tensor  #: ``(columns, classes)``, for the dense columns and then the sparse.
     bias: Tensor
+    size_weights: Tensor  #: Of the fit's hyperedges, if they are weighted by size.
 
     def __init__(
         self,
         *,
         features: bool,
-        hyperedges: Literal["plain", "by rarity"] | None,
+        hyperedges: Literal["plain", "by rarity", "by size"] | None,
         selects: bool = False,
     ) -> None:
         super().__init__()
         self.features, self.hyperedges, self.selects = features, hyperedges, selects
 
     def learner(self, inputs: Inputs) -> Learner | None:
-        dense, sparse = self._design(inputs)
-        if (
-            (self.features and not inputs.features.width)
-            or (self.hyperedges and not inputs.structure.width)
-            or (self.selects and not self.hyperedges and not dense.shape[1])  # nothing to select
+        if (self.features and not inputs.features.width) or (
+            self.hyperedges and not inputs.structure.width
         ):
             return None
+        if self.hyperedges == "by size":
+            sizes, members = inputs.memberships.sum(axis=0), inputs.memberships.sum(axis=1) > 0
+            # So that a member's row has the squared length 1 on average.
+            self.keep_arrays(size_weights=np.sqrt(members.sum() / len(sizes) / sizes, dtype="f4"))
+        dense, sparse = self._design(inputs)
+        if self.selects and not self.hyperedges and not dense.shape[1]:
+            return None  # there is nothing to select
 
         def learn(known: Labels, nodes: Tensor) -> Tensor:
             rows = known.nodes.cpu().numpy()
@@ -62,12 +69,16 @@ class Linear(Expert):
 
     def _design(self, inputs: Inputs) -> tuple[NDArray[np.float32], sp.csr_array]:
         dense, parts = inputs.structure.dense, []
-        if self.hyperedges:
-            parts = [inputs.structure.sparse if self.hyperedges == "plain" else inputs.by_rarity]
         if self.features:
             dense = torch.cat([inputs.features.dense, inputs.ordinals], dim=1)
-            parts = [inputs.features.sparse, *parts]
-        return to_host(dense.clamp(-_LIMIT, _LIMIT)), sp.hstack(list(map(to_host, parts)), "csr")
+            parts.append(to_host(inputs.features.sparse))
+        if self.hyperedges == "plain":
+            parts.append(to_host(inputs.structure.sparse))
+        elif self.hyperedges == "by rarity":
+            parts.append(to_host(inputs.by_rarity))
+        elif self.hyperedges == "by size":
+            parts.append(inputs.memberships * self.size_weights.cpu().numpy())
+        return to_host(dense.clamp(-_LIMIT, _LIMIT)), sp.hstack(parts, "csr")
 
     def _solve(self, dense: NDArray[Any], sparse: sp.csr_array, one_hot: NDArray[Any]) -> None:
         from sklearn.exceptions import ConvergenceWarning  # slow to import

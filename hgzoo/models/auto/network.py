@@ -22,6 +22,7 @@ class Member(NamedTuple):
     title: str  #: Its name for users.
     prior: float  #: How much it is trusted before any label is seen.
     serves_strangers: bool = False  #: It needs no node or hyperedge of the fit.
+    is_local: bool = False  #: It knows nothing of a node that shares no hyperedge with a label.
 
 
 #: In the order of the saved weights, and of fitting: the last two depend on how the others did.
@@ -29,15 +30,27 @@ MEMBERS = {
     "features": Member("Gaussian process on the features", 1.5, serves_strangers=True),
     "linear": Member("logistic regression on the features", 1.0, serves_strangers=True),
     "selected": Member("logistic regression on selected features", 0.3, serves_strangers=True),
-    "hyperedges": Member("logistic regression on the hyperedges, by rarity", 1.5),
-    "plain": Member("logistic regression on the hyperedges", 1.0),
+    "hyperedges": Member("logistic regression on the hyperedges, by rarity", 1.5, is_local=True),
+    "plain": Member("logistic regression on the hyperedges", 1.0, is_local=True),
     "both": Member("logistic regression on both", 0.7),
+    "additive": Member("logistic regression on both, with hyperedges by size", 0.5),
     "propagation": Member("label propagation", 0.1),
-    "counting": Member("labels in the same hyperedges", 0.2),
+    "counting": Member("labels in the same hyperedges", 0.2, is_local=True),
     "balancing": Member("labels that the hyperedges lack", 0.03),
     "structure": Member("Gaussian process on the hyperedges", 1.0),
     "trees": Member("boosted trees", 1.2, serves_strangers=True),
 }
+
+
+def priors(coverage: float) -> dict[str, float]:
+    """Of each member, where that share of the nodes is in a hyperedge with a labelled node.
+
+    Only label propagation reaches the others, so the local members' trust for them passes to it.
+    """
+    lost = {name: m.prior * (1 - coverage) for name, m in MEMBERS.items() if m.is_local}
+    found = {name: m.prior - lost.get(name, 0) for name, m in MEMBERS.items()}
+    found["propagation"] += sum(lost.values())
+    return found
 
 
 class AutoNetwork(Solved):
@@ -62,6 +75,7 @@ class AutoNetwork(Solved):
             "hyperedges": Linear(features=False, hyperedges="by rarity"),
             "plain": Linear(features=False, hyperedges="plain"),
             "both": Linear(features=True, hyperedges="by rarity", selects=True),
+            "additive": Linear(features=True, hyperedges="by size"),
             "propagation": Propagation(),
             "counting": Counting(+1),
             "balancing": Counting(-1, fewest_labels=100),  # with few, any hyperedge seems to lack
