@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from inspect import get_annotations
 from typing import Any
 
 import torch
@@ -26,7 +27,7 @@ class Solved(nn.Module):
         self.keep(**{name: torch.tensor(array) for name, array in arrays.items()})
 
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *rest: Any) -> None:
-        for name in type(self).__annotations__:
+        for name in (name for cls in type(self).__mro__ for name in get_annotations(cls)):
             if prefix + name in state_dict:
                 self.register_buffer(name, torch.empty_like(state_dict[prefix + name]))
         super()._load_from_state_dict(state_dict, prefix, *rest)

@@ -92,7 +92,7 @@ def tables(folder):
 
 
 def others(folder):
-    """The additive expert and the rule on coverage were designed on these, and nothing else was."""
+    """Two experts and the adjustment of the priors were designed on these, and nothing else."""
     from sklearn.datasets import load_digits
 
     contacts = folder / "upstream/PhilChodrow/HypergraphModularity/data"
@@ -126,9 +126,6 @@ def others(folder):
     art = _table("modeldata", "tate_text", "medium", ["artist"], ["id", "artist"], 60)
     yield "artworks' media", art, 10
 
-
-def kept_back(folder):
-    """These were first run when the method was final."""
     cooking = folder / "upstream/vpoulin/example-vectorization/data/cat-edge-Cooking"
     recipes = _memberships(_lines(cooking / "hyperedges.txt"), "node", "hyperedge")
     yield "cooking", problem(recipes, None, _lines(cooking / "hyperedge-labels.txt")), 10
@@ -142,6 +139,23 @@ def kept_back(folder):
     yield "credit", _table("modeldata", "credit_data", "Status", ["Home", "Job"]), 20
     stops = _table("carData", "MplsStops", "problem", ["neighborhood"], ["idNum", "date"])
     yield "police stops", stops, 20
+
+
+def kept_back(folder):
+    """These were first run when the method was final."""
+    yield "attrition", _table("modeldata", "attrition", "Attrition", ["JobRole", "Department"]), 20
+    yield "dementia", _table("modeldata", "ad_data", "Class", ["Genotype"], ["Genotype"]), 20
+    pupils = _table("mlmRev", "Hsb82", "minrty", ["school"], ["school"])
+    yield "minority pupils", pupils, 20
+    loans = _table("modeldata", "lending_club", "Class", ["addr_state", "sub_grade"])
+    yield "bad loans", loans, 20
+    yield "lecture ratings", _table("lme4", "InstEval", "y", ["s", "d"], ["s", "d"]), 20
+    yield "jobs", _table("AER", "CPS1985", "occupation", ["sector", "education"]), 5
+
+    graph = hgzoo.load_dataset("planetoid-citeseer")
+    bare = hgzoo.Hypergraph.from_incidence(graph.hypergraph.incidence())
+    yield "citations, no features", hgzoo.Dataset(bare, graph.labels), 20
+    yield "amazon ratings", _structure(folder / "npz" / "amazon-ratings.structure.npz"), 20
 
 
 def _lines(path):

@@ -14,10 +14,9 @@ from sklearn.metrics import f1_score
 from hgzoo import Dataset, Hypergraph, Split
 from hgzoo.models.auto import Auto
 from hgzoo.models.auto.expert import f_statistics
-from hgzoo.models.auto.fitting import CrossValidation
 from hgzoo.models.auto.inputs import Labels, Reader
-from hgzoo.models.auto.linear import Linear
-from hgzoo.models.auto.network import MEMBERS
+from hgzoo.models.auto.linear import Centroids, Linear
+from hgzoo.models.auto.members import MEMBERS, priors
 from hgzoo.models.auto.pool import fit_pool
 from hgzoo.models.auto.recognition import Recogniser
 from hgzoo.models.auto.spreading import Counting
@@ -82,10 +81,31 @@ def test_by_size_a_hyperedge_adds_the_same_to_a_member_whatever_else_that_is_in(
 def test_propagation_inherits_the_trust_for_nodes_that_share_no_hyperedge_with_a_label():
     hg, reader = Hypergraph([[0, 1], [1, 2, 3], [3, 4, 5, 6, 7]]), Reader()
     reader.fit(hg, hg.inputs, Labels(torch.tensor([0]), torch.ones(1, 1)))
-    found = CrossValidation(reader(hg, hg.inputs), seed=0).priors  # two of eight nodes are covered
+    found = priors(reader(hg, hg.inputs))  # two of eight nodes are covered
     expected = {name: member.prior for name, member in MEMBERS.items()}
     expected |= {"hyperedges": 1.5 / 4, "plain": 1 / 4, "counting": 0.2 / 4}
     assert found == pytest.approx(expected | {"propagation": 0.1 + 2.7 * 3 / 4})
+
+
+def test_trust_follows_the_numbers_of_filled_cells_and_of_memberships():
+    x, reader = np.arange(100.0)[:, None] * [1, 2, 3], Reader()  # three columns that go together
+    hg = Hypergraph([range(100)], features=x)
+    reader.fit(hg, hg.inputs, Labels(torch.tensor([0]), torch.ones(1, 1)))
+    found = priors(reader(hg, hg.inputs))
+    factors = [found[name] / MEMBERS[name].prior for name in ("linear", "plain", "trees")]
+    assert factors == pytest.approx([2 * 3 / 4, 2 * 1 / 4, 1])
+
+
+def test_centroids_score_half_the_difference_of_the_squared_distances():
+    x, reader = np.array([[0.5], [1.5], [4.5], [5.5], [2.0]]), Reader()
+    hg, labels = (
+        Hypergraph([range(5)], features=x),
+        Labels(torch.arange(4), torch.eye(2)[[0, 0, 1, 1]]),
+    )
+    reader.fit(hg, hg.inputs, labels)
+    [scores] = Centroids().learner(reader(hg, hg.inputs))(labels, torch.tensor([4]))
+    expected = ((2 - 5) ** 2 - (2 - 1) ** 2) / 2 / x.std() / x[:4].std()
+    assert float(scores[0] - scores[1]) == pytest.approx(expected, rel=1e-5)
 
 
 @given(hypergraphs(), st.randoms())

@@ -9,7 +9,8 @@ from hgzoo.estimators.base import HeldOut
 from hgzoo.models.auto.expert import Expert, Learner
 from hgzoo.models.auto.gaussian import Gaussian
 from hgzoo.models.auto.inputs import Inputs
-from hgzoo.models.auto.network import MEMBERS, AutoNetwork, priors
+from hgzoo.models.auto.members import MEMBERS, priors
+from hgzoo.models.auto.network import AutoNetwork
 from hgzoo.models.auto.pool import Array, fit_pool, own_loss, spreads, towards_population
 from hgzoo.models.auto.trees import MANY_LABELS, Trees
 
@@ -32,9 +33,7 @@ class CrossValidation:
         self.numbers = np.repeat(np.arange(len(self.folds)), [len(f) for f in self.folds])
         self.nodes, self.truth = nodes[held], one_hot[held]
         self.shares = one_hot.mean(0, dtype=np.float64)
-        has_label = inputs.memberships[nodes].sum(axis=0) > 0
-        coverage = np.mean(inputs.memberships @ has_label > 0)
-        self.priors = priors(max(coverage, 0.02))  # no expert is ruled out
+        self.priors = priors(inputs)
         self.scores: dict[str, Array] = {}
         self.scores_as_strangers: dict[str, Array] = {}
 

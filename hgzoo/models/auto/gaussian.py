@@ -8,7 +8,7 @@ from torch import Tensor
 from hgzoo.core import Hypergraph
 from hgzoo.models.auto.classifier import Classifier, Scene
 from hgzoo.models.auto.coherence import Coherence
-from hgzoo.models.auto.components import Components, relevance
+from hgzoo.models.auto.components import Components
 from hgzoo.models.auto.expert import Expert, Learner
 from hgzoo.models.auto.features import Blocks
 from hgzoo.models.auto.graph import Graph, Smoothing, shared_directions, trust_in, walked
@@ -44,7 +44,7 @@ class Gaussian(Expert):
         hg, x, labels = inputs.hg, self._columns(inputs), inputs.labels
         if not x.width:
             return None
-        weights = relevance(hg, x, inputs.sources) if self.on_features else None
+        weights = inputs.relevance if self.on_features else None
         self.components.fit(x, self.settings.hidden_dim, weights)
         u = self.components(x)
         if self.on_features:  # in components of the memberships, any hyperedge looks coherent

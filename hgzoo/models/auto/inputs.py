@@ -12,6 +12,7 @@ from torch import Tensor
 
 from hgzoo.core import Features, Hypergraph, SparseMatrix, other_members, to_host
 from hgzoo.estimators import Solved
+from hgzoo.models.auto.components import relevance
 from hgzoo.models.auto.features import Blocks, Counts, Weighting, unit_rows
 from hgzoo.models.auto.recognition import Recogniser
 
@@ -42,6 +43,11 @@ class Inputs:
     by_rarity: SparseMatrix  #: The same, weighted as words are.
     is_known: NDArray[np.bool_]  #: Whether each node was in the fit.
     labels: Labels  #: Those of the fit's that are here, in the random order that it drew.
+
+    @cached_property
+    def relevance(self) -> Tensor:
+        """A weight up to 1 for each dense column of ``features``; low if it looks like noise."""
+        return relevance(self.hg, self.features, self.sources)
 
     @cached_property
     def strangers(self) -> Tensor:

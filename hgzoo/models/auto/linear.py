@@ -1,4 +1,4 @@
-"""Experts by logistic regression, on the features, the hyperedges or both."""
+"""Linear experts, on the features, the hyperedges or both."""
 
 import warnings
 from typing import Any, Literal
@@ -17,6 +17,7 @@ from hgzoo.models.auto.inputs import Inputs, Labels
 _INVERSE_PENALTY = 3.0
 _LEVEL = 0.1  # the chance that selection lets any useless column through
 _LIMIT = 5.0  # standard deviations, so that no outlier decides a node's class
+_LEAST_SPREAD = 0.2  # so that a rare flag is not blown up
 
 
 class Linear(Expert):
@@ -111,3 +112,22 @@ class Linear(Expert):
     def _scores(self, dense: NDArray[Any], sparse: sp.csr_array, nodes: Tensor) -> Tensor:
         rows, width, own = nodes.cpu().numpy(), dense.shape[1], self.coefficients.cpu().numpy()
         return torch.tensor(dense[rows] @ own[:width] + sparse[rows] @ own[width:]) + self.bias
+
+
+class Centroids(Linear):
+    """The nearest class mean. It has less variance than a regression, which pays with few labels.
+
+    A dense column's squared distance is divided by its standard deviation.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(features=True, hyperedges="by rarity")
+
+    def _solve(self, dense: NDArray[Any], sparse: sp.csr_array, one_hot: NDArray[Any]) -> None:
+        averaging = one_hot / one_hot.sum(0)
+        means = np.vstack([dense.T @ averaging, sparse.T @ averaging])
+        centre = means @ one_hot.mean(0)[:, None]
+        coefficients = means - centre
+        coefficients[: dense.shape[1]] /= dense.std(0).clip(min=_LEAST_SPREAD)[:, None]
+        bias = -(coefficients * (means + centre)).sum(0) / 2
+        self.keep_arrays(coefficients=coefficients, bias=bias)

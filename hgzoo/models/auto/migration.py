@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from hgzoo.models.auto.network import MEMBERS
+from hgzoo.models.auto.members import MEMBERS
 
 _MOVED = {
     "components.counts.": "reader.weighting.counts.",

@@ -17,8 +17,9 @@ from hgzoo.estimators.storage import Description
 from hgzoo.models.auto.fitting import fit_experts
 from hgzoo.models.auto.gaussian import Settings
 from hgzoo.models.auto.inputs import Inputs, Labels
+from hgzoo.models.auto.members import MEMBERS
 from hgzoo.models.auto.migration import from_format_1
-from hgzoo.models.auto.network import MEMBERS, AutoNetwork
+from hgzoo.models.auto.network import AutoNetwork
 from hgzoo.nn import Normalization
 from hgzoo.registry import register
 from hgzoo.tasks import Classification

@@ -1,7 +1,5 @@
 """The experts of ``auto``, and their pooled answer."""
 
-from typing import NamedTuple
-
 import torch
 from torch import Tensor, nn
 
@@ -11,46 +9,9 @@ from hgzoo.estimators.base import HeldOut
 from hgzoo.models.auto.expert import Expert
 from hgzoo.models.auto.gaussian import Gaussian, Settings
 from hgzoo.models.auto.inputs import Inputs, Reader
-from hgzoo.models.auto.linear import Linear
+from hgzoo.models.auto.linear import Centroids, Linear
 from hgzoo.models.auto.spreading import Counting, Propagation
 from hgzoo.models.auto.trees import Trees
-
-
-class Member(NamedTuple):
-    """An expert's place in the pool."""
-
-    title: str  #: Its name for users.
-    prior: float  #: How much it is trusted before any label is seen.
-    serves_strangers: bool = False  #: It needs no node or hyperedge of the fit.
-    is_local: bool = False  #: It knows nothing of a node that shares no hyperedge with a label.
-
-
-#: In the order of the saved weights, and of fitting: the last two depend on how the others did.
-MEMBERS = {
-    "features": Member("Gaussian process on the features", 1.5, serves_strangers=True),
-    "linear": Member("logistic regression on the features", 1.0, serves_strangers=True),
-    "selected": Member("logistic regression on selected features", 0.3, serves_strangers=True),
-    "hyperedges": Member("logistic regression on the hyperedges, by rarity", 1.5, is_local=True),
-    "plain": Member("logistic regression on the hyperedges", 1.0, is_local=True),
-    "both": Member("logistic regression on both", 0.7),
-    "additive": Member("logistic regression on both, with hyperedges by size", 0.5),
-    "propagation": Member("label propagation", 0.1),
-    "counting": Member("labels in the same hyperedges", 0.2, is_local=True),
-    "balancing": Member("labels that the hyperedges lack", 0.03),
-    "structure": Member("Gaussian process on the hyperedges", 1.0),
-    "trees": Member("boosted trees", 1.2, serves_strangers=True),
-}
-
-
-def priors(coverage: float) -> dict[str, float]:
-    """Of each member, where that share of the nodes is in a hyperedge with a labelled node.
-
-    Only label propagation reaches the others, so the local members' trust for them passes to it.
-    """
-    lost = {name: m.prior * (1 - coverage) for name, m in MEMBERS.items() if m.is_local}
-    found = {name: m.prior - lost.get(name, 0) for name, m in MEMBERS.items()}
-    found["propagation"] += sum(lost.values())
-    return found
 
 
 class AutoNetwork(Solved):
@@ -76,6 +37,7 @@ class AutoNetwork(Solved):
             "plain": Linear(features=False, hyperedges="plain"),
             "both": Linear(features=True, hyperedges="by rarity", selects=True),
             "additive": Linear(features=True, hyperedges="by size"),
+            "centroids": Centroids(),
             "propagation": Propagation(),
             "counting": Counting(+1),
             "balancing": Counting(-1, fewest_labels=100),  # with few, any hyperedge seems to lack
