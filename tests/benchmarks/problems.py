@@ -92,7 +92,7 @@ def tables(folder):
 
 
 def others(folder):
-    """Two experts and the adjustment of the priors were designed on these, and nothing else."""
+    """Two experts and the priors were designed on these too, and the refinement checked."""
     from sklearn.datasets import load_digits
 
     contacts = folder / "upstream/PhilChodrow/HypergraphModularity/data"
@@ -142,7 +142,7 @@ def others(folder):
 
 
 def kept_back(folder):
-    """These were first run when the method was final."""
+    """No part of the method was chosen on these."""
     yield "attrition", _table("modeldata", "attrition", "Attrition", ["JobRole", "Department"]), 20
     yield "dementia", _table("modeldata", "ad_data", "Class", ["Genotype"], ["Genotype"]), 20
     pupils = _table("mlmRev", "Hsb82", "minrty", ["school"], ["school"])

@@ -85,7 +85,7 @@ def measure(title, protocol, seed, name, variant, data):
 @click.option("--seed", default=0)
 @click.option("--out", type=Path, help="Keeps each result. Delete a model's folder if it changes.")
 def main(folder, groups, runs, seed, out):
-    pool = joblib.Parallel(n_jobs=-1)
+    pool = joblib.Parallel(n_jobs=-1, max_nbytes=None)  # a shared file can vanish between calls
 
     def mean(name, title, data, protocol, count):
         stored = joblib.Memory(out and out / name, verbose=0).cache(measure, ignore=["data"])

@@ -19,6 +19,7 @@ from hgzoo.models.auto.linear import Centroids, Linear
 from hgzoo.models.auto.members import MEMBERS, priors
 from hgzoo.models.auto.pool import fit_pool
 from hgzoo.models.auto.recognition import Recogniser
+from hgzoo.models.auto.refinement import discriminants
 from hgzoo.models.auto.spreading import Counting
 from hgzoo.models.auto.trees import descend, tree_arrays
 from hgzoo.tasks.baselines import LogisticRegression
@@ -48,6 +49,19 @@ def test_the_kept_trees_score_as_scikit_learns(classes):
     booster = HistGradientBoostingClassifier(max_iter=8).fit(x[:200], labels[:200])
     expected = booster.decision_function(x).reshape(300, -1)
     np.testing.assert_allclose(descend(x, **tree_arrays(booster)), expected, atol=1e-9)
+
+
+def test_the_discriminants_are_those_of_the_shrunken_covariance_within_the_classes():
+    labels = np.repeat([0, 1, 2], [5, 10, 25])
+    z = np.random.default_rng(0).normal(size=(40, 3)) * [1, 2, 3] + np.eye(3)[labels] + 4
+    means = np.array([z[labels == c].mean(0) for c in range(3)])
+    within = np.cov((z - means[labels]).T, bias=True)
+    precision, gaps = np.linalg.inv(within + np.trace(within) / 6 * np.eye(3)), z[:, None] - means
+    expected = -np.einsum("ncd,de,nce->nc", gaps, precision, gaps) / 2
+    rows = torch.tensor(z).float()
+    coefficients, intercepts = discriminants(rows, rows.T.cov(correction=0), torch.eye(3)[labels])
+    found = rows @ coefficients + intercepts
+    np.testing.assert_allclose(found, expected - expected.mean(1, keepdims=True), atol=1e-4)
 
 
 def test_the_f_statistics_are_scipys():

@@ -11,10 +11,18 @@ from hgzoo.models.auto.coherence import Coherence
 from hgzoo.models.auto.components import Components
 from hgzoo.models.auto.expert import Expert, Learner
 from hgzoo.models.auto.features import Blocks
-from hgzoo.models.auto.graph import Graph, Smoothing, shared_directions, trust_in, walked
+from hgzoo.models.auto.graph import (
+    Graph,
+    Smoothing,
+    neighbour_floor,
+    shared_directions,
+    trust_in,
+    walked,
+)
 from hgzoo.models.auto.inputs import Inputs, Labels
 from hgzoo.models.auto.neighbours import nearest
 from hgzoo.models.auto.process import Kernels, Process, View
+from hgzoo.models.auto.refinement import Refinement
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,7 @@ class Gaussian(Expert):
         super().__init__()
         self.settings, self.on_features = settings, on_features
         self.components, self.coherence, self.classifier = Components(), Coherence(), Classifier()
+        self.refinement = Refinement()
 
     def learner(self, inputs: Inputs) -> Learner | None:
         hg, x, labels = inputs.hg, self._columns(inputs), inputs.labels
@@ -53,19 +62,22 @@ class Gaussian(Expert):
         self.keep(trust=trust_in(hg, Process().fit(plain, Kernels(plain, *labels), *labels)))
         self.keep(directions=shared_directions(hg, u))
         similar = self._nearest(u)
-        self.keep(floor=similar[0][:, -1].sort().values[hg.num_nodes // 20].clamp(min=0))
+        self.keep(floor=neighbour_floor(similar[0]))
         scene = self._scene(hg, u, similar)
         kernels = Kernels(scene.views, *labels)
         # With a third of the nodes labelled, pseudo-labels add more noise than they add labels.
         rounds = self.settings.rounds if 3 * len(labels.nodes) < hg.num_nodes else 0
+        refine = self.refinement.learner(scene) if rounds and self.on_features else None
 
         def learn(known: Labels, nodes: Tensor) -> Tensor:
-            return self.classifier.fit(scene, kernels, *known, rounds)[nodes]
+            scores = self.classifier.fit(scene, kernels, *known, rounds)
+            return (refine(scores, known) if refine else scores)[nodes]
 
         return learn
 
     def forward(self, inputs: Inputs, nodes: Tensor) -> Tensor:
-        return self.classifier(self.scene(inputs))[nodes]
+        scene = self.scene(inputs)
+        return self.refinement(scene, self.classifier(scene))[nodes]
 
     def label_effects(self, inputs: Inputs, node: int) -> Tensor:
         return self.classifier.label_effects(self.scene(inputs), node, *inputs.labels)

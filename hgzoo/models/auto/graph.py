@@ -55,20 +55,31 @@ def walked(hg: Hypergraph, u: Tensor, steps: int) -> Tensor:
     return u
 
 
+def neighbour_floor(cosines: Tensor) -> Tensor:
+    """The cosine that 95% of the nodes reach with the farthest of their nearest neighbours."""
+    return cosines[:, -1].sort().values[len(cosines) // 20].clamp(min=0)
+
+
 class Graph:
     """``D^-½ A D^-½``, where A joins fellow members, similar nodes, and each node to itself.
 
     A neighbour's weight is its lead over the next one outside, so ties at the edge change nothing.
     It must also beat ``floor``: among a handful of new nodes, the nearest need not be near.
+    Without ``hg`` there are no fellow members.
     """
 
-    def __init__(self, hg: Hypergraph, cosines: Tensor, others: Tensor, floor: Tensor) -> None:
+    def __init__(
+        self, hg: Hypergraph | None, cosines: Tensor, others: Tensor, floor: Tensor
+    ) -> None:
         leads = (cosines - cosines[:, -1:].maximum(floor)).clamp(min=0)
         shares = _NEIGHBOUR_WEIGHT / 2 * leads / (leads.sum(1, keepdim=True) + 1e-3)
-        offsets = torch.arange(hg.num_nodes + 1) * others.shape[1]
-        similar = SparseMatrix(Pattern(offsets, others.flatten(), hg.num_nodes), shares.flatten())
-        self._terms = other_members(hg), similar, similar.T
-        self._scale = self._times_a(torch.ones(hg.num_nodes, 1)).rsqrt()
+        count = len(others)
+        offsets = torch.arange(count + 1) * others.shape[1]
+        similar = SparseMatrix(Pattern(offsets, others.flatten(), count), shares.flatten())
+        self._terms = (
+            (similar, similar.T) if hg is None else (other_members(hg), similar, similar.T)
+        )
+        self._scale = self._times_a(torch.ones(count, 1)).rsqrt()
 
     def __matmul__(self, x: Tensor) -> Tensor:
         return self._times_a(self._scale * x).mul_(self._scale)
