@@ -187,6 +187,16 @@ def test_two_telling_columns_among_a_hundred_are_found_and_random_hyperedges_ign
     assert accuracy(hg, labels, "ratio:0.3") > best - 0.03
 
 
+def test_no_direction_of_the_features_is_learned_from_random_hyperedges():
+    data = with_homophily(400, 0.8, signal=0.5)
+    groups = np.random.default_rng(0).integers(400, size=(400, 4))
+    stray = Hypergraph(groups, features=data.hypergraph.features)
+    for hg, is_learned in ((data.hypergraph, True), (stray, False)):
+        model = Auto(hidden_dim=16).fit(Dataset(hg, data.labels), data.split("per-class:5"))
+        directions = model.network_.encoder.experts["features"].directions
+        assert torch.equal(directions, torch.eye(17)) != is_learned
+
+
 def test_with_many_labels_it_learns_a_threshold_rule_as_trees_do():
     x = np.random.default_rng(0).lognormal(sigma=2, size=(900, 6))
     labels = (x[:, 0] > 1) ^ (x[:, 1] > 0.5)

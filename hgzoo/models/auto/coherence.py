@@ -13,6 +13,7 @@ from hgzoo.estimators import Solved
 Array = NDArray[Any]
 
 _STEPS = 50
+_BEYOND_CHANCE = 3.0  # standard errors
 _SURE = 6.0  # standard errors by which hyperedges as a whole must be alike, for any to be doubted
 
 
@@ -29,16 +30,17 @@ class Coherence(Solved):
     #: pair, and the largest posterior.
     mixture: Tensor
 
-    def fit(self, hg: Hypergraph, u: Tensor) -> None:
-        """``u`` has a row for each node."""
+    def fit(self, hg: Hypergraph, u: Tensor) -> bool:
+        """Returns whether members are more alike in their rows of ``u`` than by chance."""
         self.keep(centre=u.mean(0), offset=u.new_zeros(u.shape[1]))
         self.keep_arrays(offset=self._unit_rows(u).mean(0))
         rows = self._unit_rows(u)
         cosines, pairs = _mean_cosines(hg, rows)
         counts = hg.weights.cpu().numpy() * (hg.hyperedge_sizes.cpu().numpy() > 1)
         noise = np.square(rows.T @ rows / len(rows)).sum(dtype=float) + 1e-12
-        if counts @ cosines <= _SURE * np.sqrt(noise * counts**2 @ (1 / pairs)):
-            return
+        total, error = counts @ cosines, np.sqrt(noise * counts**2 @ (1 / pairs))
+        if total <= _SURE * error:
+            return bool(total > _BEYOND_CHANCE * error)
 
         share, mean = 0.5, 1.5 * np.average(cosines, weights=counts)
         variance = np.average((cosines - mean / 1.5) ** 2, weights=counts)
@@ -49,6 +51,7 @@ class Coherence(Solved):
             variance = max(np.average((cosines - mean) ** 2 - noise / pairs, weights=own), 1e-6)
         largest = _posterior(cosines, pairs, share, mean, variance, noise)[counts > 0].max()
         self.keep_arrays(mixture=np.array([share, mean, variance, noise, largest]))
+        return True
 
     def forward(self, hg: Hypergraph, u: Tensor) -> Hypergraph:
         """With each weight multiplied by the chance that its hyperedge is a meaningful one."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
@@ -56,11 +57,12 @@ class Gaussian(Expert):
         weights = inputs.relevance if self.on_features else None
         self.components.fit(x, self.settings.hidden_dim, weights)
         u = self.components(x)
-        if self.on_features:  # in components of the memberships, any hyperedge looks coherent
-            self.coherence.fit(hg, u)
+        # In components of the memberships, any hyperedge looks coherent.
+        are_alike = self.coherence.fit(hg, u) if self.on_features else True
         hg, plain = self.coherence(hg, u), [View(u)]
         self.keep(trust=trust_in(hg, Process().fit(plain, Kernels(plain, *labels), *labels)))
-        self.keep(directions=shared_directions(hg, u))
+        # Directions learned from random hyperedges would be random too, and hide real ones.
+        self.keep(directions=shared_directions(hg, u) if are_alike else torch.eye(u.shape[1]))
         similar = self._nearest(u)
         self.keep(floor=neighbour_floor(similar[0]))
         scene = self._scene(hg, u, similar)
