@@ -26,6 +26,7 @@ def under_header(
     grid = grid.drop(_rows_like(grid, [""] * grid.shape[1]))
     head = [[tidy(cell) for cell in row] for row in grid[:HEAD_ROWS].to_numpy()]
     if len(head) < 2:
+        # A lone row that names no known column may be data, and must not pass for an empty file.
         is_header = not head or {*map(fold, head[0])} & {*map(fold, anchors)}
         raise (NoRowsError if is_header else InputError)(f"{name} has no row under its header")
     ends = [max(place for place, cell in enumerate(row, 1) if cell) for row in head]

@@ -22,7 +22,7 @@ from tests.benchmarks.scoring import row
 
 #: The datasets of the 50/25/25 table, and the runs on each.
 LEADERBOARD = {"cora": 10, "citeseer": 10, "pubmed": 3, "ca-cora": 10, "ca-dblp": 2, "ntu2012": 10}
-LEADERBOARD |= {"senate": 100, "house": 30, "congress": 5, "walmart": 1}  # Senate tests 70 nodes
+LEADERBOARD |= {"senate": 100, "house": 30, "congress": 5, "walmart": 1}  # Senate tests 71 nodes
 
 
 def outcome(model, data, protocol=None):

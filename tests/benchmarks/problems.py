@@ -92,7 +92,7 @@ def tables(folder):
 
 
 def others(folder):
-    """Two experts and the priors were designed on these too, and the refinement checked."""
+    """The method was designed on these too: large sparse hypergraphs, images and more tables."""
     from sklearn.datasets import load_digits
 
     contacts = folder / "upstream/PhilChodrow/HypergraphModularity/data"

@@ -39,8 +39,9 @@ class Refinement(Solved):
             coefficients, intercepts = discriminants(z, covariance, pseudo_labels)
             spread = size(z @ coefficients + intercepts)
             self.keep(coefficients=coefficients / spread, intercepts=intercepts / spread)
-            self.keep(sharpness=_SHARPNESS / size(self._summed(scene, scores)))
-            voted = self._voted(scene, graph, scores)
+            summed = self._summed(scene, scores)
+            self.keep(sharpness=_SHARPNESS / size(summed))
+            voted = self._voted(graph, summed)
             self.keep(scale=size(voted))
             return voted / self.scale
 
@@ -51,13 +52,13 @@ class Refinement(Solved):
         if not hasattr(self, "scale"):
             return scores
         graph = Graph(None, *nearest(scene.views[0].rows, _VOTERS + 1), self.floor)
-        return self._voted(scene, graph, scores) / self.scale
+        return self._voted(graph, self._summed(scene, scores)) / self.scale
 
     def _summed(self, scene: Scene, scores: Tensor) -> Tensor:
         return scores + scene.views[1].rows @ self.coefficients + self.intercepts
 
-    def _voted(self, scene: Scene, graph: Graph, scores: Tensor) -> Tensor:
-        probabilities = (self.sharpness * self._summed(scene, scores)).softmax(1)
+    def _voted(self, graph: Graph, summed: Tensor) -> Tensor:
+        probabilities = (self.sharpness * summed).softmax(1)
         votes = (Restarted(graph, _RESTART, _STEPS) @ probabilities).clamp(min=0)
         logs = (votes + _FLOOR).log()
         return logs - logs.mean(1, keepdim=True)
