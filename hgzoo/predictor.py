@@ -14,15 +14,17 @@ from pydantic import ValidationError
 from scipy.special import expit
 
 from hgzoo.core import Hypergraph
+from hgzoo.core.attributes import selection
 from hgzoo.data import Dataset
 from hgzoo.data.fitted import FittedData
-from hgzoo.data.fitted.encoded import Encoded, selection
+from hgzoo.data.fitted.encoded import Encoded
 from hgzoo.data.fitted.matching import Join
 from hgzoo.data.fitted.schema import Schema
 from hgzoo.data.io.cells import shorten, tidy
 from hgzoo.data.io.context import ReadOptions
 from hgzoo.data.io.formats import Source
 from hgzoo.data.io.hyperedges import Hyperedges, read_hyperedges
+from hgzoo.data.item_ids import key_columns
 from hgzoo.data.own_data import OwnData
 from hgzoo.data.protocols import FOLDS
 from hgzoo.data.reading import read_in
@@ -134,7 +136,8 @@ class Predictor:
         if task.hides_hyperedges and are_all_answers(hg):  # then ids stand in for the features
             fitted.schema.by_nodes = True
             hg = fitted.hypergraph(fitted.data)
-        dataset = Dataset(hg, data.labels if task.is_supervised else None, task=task)
+        labels = data.labels if task.is_supervised else None
+        dataset = Dataset(hg, labels, task=task, level=fitted.schema.level)
         self.model.fit(dataset, task.final_split(dataset, self.model.seed), **options)
         self._fitted, self._labelled, self._latest = fitted, weakref.ref(data), None
         return self
@@ -192,8 +195,9 @@ class Predictor:
     ) -> OwnData:
         """Like :func:`hgzoo.read`, with the reading options of the fit as defaults."""
         fitted = self._fitted_data()
+        own = options.pop("hyperedge_features", None)
         context = fitted.schema.context(ReadOptions.of(options), fitted.data is not None)
-        return read_in(context, hyperedges, features, None, use_labels=False)
+        return read_in(context, hyperedges, features, None, False, hyperedge_features=own)
 
     def predict(
         self,
@@ -206,6 +210,7 @@ class Predictor:
     ) -> pd.DataFrame:
         """For the nodes of ``data``: ``node``, the answer, and what the fit was ``given``.
 
+        On another level, a row is for one of its items, and starts with that one's key columns.
         The answer is a ``label`` with its probability as ``confidence``, in a row for each if
         there are several, or in regression a ``value``.
 
@@ -219,12 +224,14 @@ class Predictor:
         (whole, hg, places), fitted = self._align(data, join), self._fitted_data()
         task, usual = self.model._supervised_task(), self._usual(hg, balanced)
         asked = _check_options(task, probabilities=probabilities, balanced=usual, interval=interval)
+        places, origin = fitted.locate(data.groups, whole, places)
         frame = task.tabulate(self.model, hg, **asked).loc[places]
-        ids = pd.Series(data.groups.nodes, places)
-        frame.insert(0, "node", ids[frame.index].array)
+        keys = key_columns(data.groups, task.level, data.is_batch).set_axis(places)
+        for place, name in enumerate(keys):
+            frame.insert(place, name, keys[name][frame.index].array)
         if fitted.labels is None:  # format 1 kept none
             return frame.drop(columns="given").reset_index(drop=True)
-        frame["given"] = fitted.given(whole.origin.nodes[frame.index], self.model.classes_.tolist())
+        frame["given"] = fitted.given(origin[frame.index], self.model.classes_.tolist())
         return frame.reset_index(drop=True)
 
     def explain(self, data: OwnData, node: Any, *, top: int = 5, join: Join = None) -> pd.DataFrame:
@@ -235,6 +242,8 @@ class Predictor:
         ``weight`` is the confidence, a share, or what they add to the label's log odds.
         """
         check_count(top, "top")
+        if not self._fitted_data().schema.is_plain:
+            raise InputError("only the labels of nodes in one hypergraph can be explained")
         whole, hg, places = self._align(data, join)
         fitted, [place] = self._fitted_data(), _places(whole.groups.nodes, [node], "node")
         columns = fitted.schema.encoding.columns if fitted.schema.encoding else []
@@ -249,8 +258,7 @@ class Predictor:
         """``node``, then the columns ``e0``, ``e1`` and so on."""
         _, hg, places = self._align(data, join)
         frame = pd.DataFrame(self.model.embed(hg)[places]).add_prefix("e")
-        frame.insert(0, "node", np.asarray(data.groups.nodes))
-        return frame
+        return pd.concat([key_columns(data.groups, "node", data.is_batch), frame], axis=1)
 
     def cluster(
         self, data: OwnData, clusters: int | None = None, *, join: Join = None
@@ -261,7 +269,7 @@ class Predictor:
         """
         _, hg, places = self._align(data, join)
         found = self.model.cluster(hg, clusters)[places]
-        return pd.DataFrame({"node": data.groups.nodes, "cluster": found})
+        return key_columns(data.groups, "node", data.is_batch).assign(cluster=found)
 
     def score(self, data: OwnData, candidates: Hyperedges, *, join: Join = None) -> pd.DataFrame:
         """For each candidate ``group``, a ``score`` from 0 to 1 that ranks it as a hyperedge.
@@ -389,7 +397,7 @@ def _task_for(data: OwnData, name: str | None) -> Task:
     task = Clustering() if _gives_way(data, name) else find_task(name or data.task)
     if task.is_supervised and data.labels is None:
         raise InputError(f"{task.name} needs `labels`")
-    return task
+    return task.on(data.level) if task.is_supervised else task
 
 
 def _check_options(task: Task, **options: Any) -> dict[str, Any]:

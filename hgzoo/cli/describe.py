@@ -74,6 +74,7 @@ def datasets(name: str | None) -> None:
             table.add_row(label, one_line(text))
     try:
         data = load_dataset(name)
+        table.add_row("Level", data.level)
         table.add_row("Protocol", one_line(data.protocol))
         for statistic, value in data.statistics().items():
             table.add_row(statistic.replace("_", " ").capitalize(), f"{value:,}")

@@ -9,7 +9,7 @@ import click
 import hgzoo
 from hgzoo.cli.flags import with_flags
 from hgzoo.cli.options import Decorator
-from hgzoo.data.io.choices import DATE_ORDERS, FORMS, LIFTS
+from hgzoo.data.io.choices import DATE_ORDERS, FORMS, LEVEL_NAMES, LIFTS
 
 if TYPE_CHECKING:
     from hgzoo.data.own_data import OwnData
@@ -31,6 +31,10 @@ def _choice(names: tuple[str, ...], meaning: str, **more: Any) -> dict[str, Any]
     return {"type": click.Choice(names, case_sensitive=False), "help": meaning} | more
 
 
+_CARRIERS: dict[str, tuple[Any, ...]] = {
+    "hyperedges": ("hyperedge", "hyperedge_features"),
+    "memberships": ("membership",),
+}
 _NAMES = {"multiple": True, "metavar": "NAME"}
 _TEXTS = {"multiple": True, "metavar": "TEXT"}
 _BY_FILE = {"multiple": True, "callback": _for_files}
@@ -43,12 +47,14 @@ _FOR_READING: dict[str, dict[str, Any]] = {
         "metavar": "FILE",
         "help": "A table with a row per node: CSV, TSV, xlsx or Parquet.",
     },
+    "hyperedge_features": {"metavar": "FILE", "help": "A table with a row per hyperedge."},
     "group_by": _NAMES | {"help": "A feature column whose shared values make the hyperedges."},
     "form": _choice(FORMS, f"Of ambiguous hyperedges: {', '.join(FORMS)}.", metavar="FORM"),
     "transpose": {"is_flag": True, "help": "Exchange the file's nodes and hyperedges."},
     "lift": _choice(LIFTS, "The hyperedges are a plain edge list, to be lifted so."),
     "node_column": {"metavar": "NAME", "show_default": "node or member"},
     "hyperedge_column": {"metavar": "NAME", "show_default": "hyperedge, edge or group"},
+    "hypergraph_column": {"metavar": "NAME", "show_default": "hypergraph, if there is one"},
     "weight_column": {"metavar": "NAME", "show_default": "weight, if there is one"},
     "end_columns": {"nargs": 2, "metavar": "NAME NAME", "show_default": "source target"},
     "id_column": {
@@ -67,8 +73,11 @@ _FOR_READING: dict[str, dict[str, Any]] = {
     "allow_mismatch": {"is_flag": True, "help": "Only report tables that hardly match."},
 }
 _FOR_TRAINING: dict[str, dict[str, Any]] = {
-    "labels": {"metavar": "FILE", "help": "A table of nodes and their labels."},
+    "labels": {"metavar": "FILE", "help": "Labels, by node, hyperedge, both or hypergraph."},
     "label_column": {"metavar": "NAME", "show_default": "label"},
+    "level": _choice(
+        LEVEL_NAMES, "What has a label, if the key columns do not say.", metavar="LEVEL"
+    ),
     "ignore": _NAMES | {"help": "A column to leave out. May be repeated."},
     "keep": _NAMES | {"help": "One to use, though it seems to give the labels away."},
     "categorical": _NAMES | {"help": "One that holds categories, whatever it looks like."},
@@ -110,6 +119,7 @@ def describe(data: "OwnData") -> None:
     """Says on standard error what was read."""
     from hgzoo.cli.terminal import say
     from hgzoo.data.io.cells import shorten
+    from hgzoo.data.item_ids import hypergraphs_of
     from hgzoo.registry import find_task
 
     groups, (encoding, x) = data.groups, data.encoded
@@ -120,6 +130,12 @@ def describe(data: "OwnData") -> None:
         f"{'hyperedges' if groups.weights is None else 'weighted hyperedges'} with "
         f"{groups.incidence.nnz:,} memberships. Isolated nodes: {len(isolated):,}{example}."
     )
+    if data.is_batch:
+        say(f"They are in {len(hypergraphs_of(groups)[0]):,} hypergraphs.")
+    carried = data.attributed[0]
+    for kind, roles in _CARRIERS.items():
+        if columns := carried.names(*roles):
+            say(f"The {kind} carry these columns: {_some(columns, 6)}.")
     if encoding:
         names: dict[str, list[str]] = {}
         for column in encoding.columns:
@@ -127,12 +143,14 @@ def describe(data: "OwnData") -> None:
         listed = "; ".join(f"{kind}: {_some(own, 6)}" for kind, own in names.items())
         say(f"Features: {x.shape[1]:,}, from these columns. {listed.capitalize()[0]}{listed[1:]}.")
     else:
-        say("Features: none, so the hyperedges alone are used.")
+        bare = "" if data.attributed[1].attributes.given else ", so the hyperedges alone are used"
+        say(f"Features{' of nodes' * (not bare)}: none{bare}.")
     if data.labels is None:
         say("Labels: none.")
     else:
         known = data.labels[[label is not None for label in data.labels]]
-        say(f"Labels: {len(known):,} ({_some(find_task(data.task).labels.summary(known), 50)}).")
+        summary = _some(find_task(data.task).labels.summary(known), 50)
+        say(f"Labels{f' of {data.level}s' * (data.level != 'node')}: {len(known):,} ({summary}).")
     for note in data.notes:
         say(with_flags(note))
 

@@ -53,7 +53,7 @@ def _command(name: str, meaning: str, *own: options.Decorator) -> click.Command:
 
 predict = _command(
     "predict",
-    "Print each node's label or value, from the model saved at PATH.",
+    "Print each label or value, from the model saved at PATH.",
     click.option("--probabilities", is_flag=True, help="Add a column for each class."),
     click.option(
         "--interval", type=float, metavar="SHARE", help="Add a range that holds this share."

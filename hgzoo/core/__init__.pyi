@@ -1,7 +1,9 @@
+from .attributes import Attributes as Attributes
 from .devices import CPU as CPU
 from .devices import creating_on as creating_on
 from .devices import find_device as find_device
 from .devices import moved as moved
+from .heterographs import Boundaries as Boundaries
 from .hypergraph import Hypergraph as Hypergraph
 from .hypergraph import Origin as Origin
 from .hypergraph import derived as derived

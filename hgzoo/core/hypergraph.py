@@ -13,15 +13,24 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from hgzoo.core import inputs
+from hgzoo.core import heterographs, inputs
+from hgzoo.core.attributes import Attributes, Places, find_entries, stack
 from hgzoo.core.devices import CPU, creating_on, moved
 from hgzoo.core.dgl_loader import dgl
+from hgzoo.core.heterographs import (
+    FEATURES,
+    HAS,
+    HYPEREDGE,
+    HYPERGRAPH,
+    IN,
+    NODE,
+    WEIGHT,
+    Boundaries,
+    incidence_of,
+)
 from hgzoo.core.pattern import Pattern
 from hgzoo.core.sparse import Features, SparseMatrix
 from hgzoo.errors import InputError
-
-NODE, HYPEREDGE = "node", "hyperedge"
-IN, HAS = (NODE, "in", HYPEREDGE), (HYPEREDGE, "has", NODE)
 
 
 def derived[**P, T](
@@ -65,12 +74,17 @@ class Hypergraph:
         features: a row per node, as a NumPy array, SciPy sparse matrix, tensor or DataFrame.
             Without any, a node's row of the incidence matrix serves.
         weights: a non-negative value per hyperedge. Weight 2 means "listed twice".
+        hyperedge_features: a row per hyperedge, in any form of ``features``.
+        membership_features: likewise a row for each member of each hyperedge, as they are listed.
+            The rows of a member that is listed twice are averaged.
+        membership_weights: a non-negative value for each of those. Repeats add up.
     """
 
     device = CPU  #: Where its operators are; the heterograph stays on the CPU.
     #: ``(nodes, k)`` coordinates of each node in the structure, which models read as features.
     positional_encoding: NDArray[np.float32] | None = None
     origin: Origin | None = None  #: Known if a Predictor matched it to its fit by id.
+    was_sorted = True  #: False if its members were listed in another order than ``members`` has.
 
     def __init__(
         self,
@@ -78,14 +92,26 @@ class Hypergraph:
         num_nodes: int | None = None,
         features: Any = None,
         weights: Any = None,
+        *,
+        hyperedge_features: Any = None,
+        membership_features: Any = None,
+        membership_weights: Any = None,
     ) -> None:
         x = None if features is None else inputs.read_features(features)
         num_nodes = inputs.read_num_nodes(num_nodes, x)
         nodes, hyperedge_ids, num_hyperedges = inputs.read_memberships(hyperedges, num_nodes)
         if num_nodes is None:
             num_nodes = int(nodes.max(initial=-1)) + 1
-        self._store(nodes, hyperedge_ids, (num_nodes, num_hyperedges), x, weights)
+        incidence = incidence_of(nodes, hyperedge_ids, (num_nodes, num_hyperedges))
+        attributes = Attributes(hyperedge_features, membership_features, membership_weights)
+        if attributes.given:
+            places = find_entries(incidence, nodes, hyperedge_ids)
+            attributes = attributes.checked(num_hyperedges, len(nodes)).merged(
+                places, incidence.nnz
+            )
+        self._store(incidence, x, weights, attributes)
         self._feature_names = inputs.column_names(features)
+        self.was_sorted = np.array_equal(nodes, incidence.indices)
 
     @classmethod
     def from_dgl(cls, graph: Any, features: Any = None, weights: Any = None) -> Hypergraph:
@@ -93,70 +119,114 @@ class Hypergraph:
 
         Every edge between the two types is a membership, whatever its name and direction.
         ``features`` and ``weights`` default to the nodes' ``feat`` and the hyperedges' ``weight``.
+        The ``feat`` of hyperedges, the ``feat`` and ``weight`` of edges, and the boundaries of a
+        ``dgl.batch`` are kept too.
         """
-        if not isinstance(graph, dgl.DGLGraph):
-            raise InputError(f"from_dgl takes a DGL heterograph, not a {type(graph).__name__}")
-        if set(graph.ntypes) != {NODE, HYPEREDGE}:
-            raise InputError(
-                f"the node types must be {NODE!r} and {HYPEREDGE!r}, not {graph.ntypes}"
-            )
-        pairs = []
-        for relation in graph.canonical_etypes:
-            if relation[0] == relation[2]:
-                raise InputError(f"the edges {relation} do not join a node to a hyperedge")
-            ends = torch.stack(graph.edges(etype=relation)).cpu()
-            pairs.append(ends if relation[0] == NODE else ends.flip(0))
-        nodes, hyperedge_ids = torch.cat(pairs, dim=1).numpy()
-
+        incidence, attributes = heterographs.read_structure(graph)
         if features is None:
-            features = graph.nodes[NODE].data.get("feat")
-            if features is None and (fields := list(graph.nodes[NODE].data.keys() - {dgl.NID})):
+            features = (own := graph.nodes[NODE].data).get(FEATURES)
+            if features is None and (fields := own.keys() - {dgl.NID, HYPERGRAPH}):
                 raise InputError(
                     f"the nodes have the data {sorted(fields)} but no 'feat'; pass features=, "
                     "or remove that data to go without features"
                 )
         if weights is None:
-            weights = graph.nodes[HYPEREDGE].data.get("weight")
-        shape = graph.num_nodes(NODE), graph.num_nodes(HYPEREDGE)
-        return cls.from_incidence(incidence_of(nodes, hyperedge_ids, shape), features, weights)
+            weights = graph.nodes[HYPEREDGE].data.get(WEIGHT)
+        hg = cls.from_incidence(incidence, features, weights, **attributes._asdict())
+        hg = hg.with_boundaries(heterographs.read_boundaries(graph))
+        hg.was_sorted = all(
+            torch.equal(own.cpu().long(), stored)
+            for relation in graph.canonical_etypes
+            for own, stored in zip(
+                graph.edges(etype=relation),
+                hg._graph.edges(etype=IN if relation[0] == NODE else HAS),
+                strict=True,
+            )
+        )
+        return hg
 
     @classmethod
-    def from_incidence(cls, matrix: Any, features: Any = None, weights: Any = None) -> Self:
-        """From a nodes × hyperedges ``matrix`` of ones; ``features`` and ``weights`` as above."""
+    def from_incidence(
+        cls, matrix: Any, features: Any = None, weights: Any = None, **attributes: Any
+    ) -> Self:
+        """From a nodes × hyperedges ``matrix`` of ones; ``features`` and ``weights`` as above.
+
+        The ``attributes`` are the constructor's three keywords. Here memberships go by hyperedge,
+        and then by node.
+        """
         entries = inputs.read_incidence(matrix)
         x = None if features is None else inputs.read_features(features)
         if entries.shape[0]:
             inputs.read_num_nodes(entries.shape[0], x)
-        hg = cls.__new__(cls)
-        hg._store(entries.row, entries.col, entries.shape, x, weights)
+        hg, incidence = cls.__new__(cls), incidence_of(entries.row, entries.col, entries.shape)
+        checked = Attributes(**attributes).checked(entries.shape[1], incidence.nnz)
+        hg._store(incidence, x, weights, checked)
         hg._feature_names = inputs.column_names(features)
         return hg
 
+    @classmethod
+    def batch(cls, hypergraphs: Iterable[Hypergraph]) -> Hypergraph:
+        """The ``hypergraphs`` side by side as one, by ``dgl.batch``. It keeps their boundaries."""
+        parts = [hypergraphs] if isinstance(hypergraphs, Hypergraph) else list(hypergraphs)
+        if not parts or not all(isinstance(part, Hypergraph) for part in parts):
+            raise InputError("a batch is made of a list of at least one Hypergraph")
+        if len({part.feature_names for part in parts} - {None}) > 1:
+            raise InputError("the hypergraphs of a batch need the same feature columns, in order")
+        graph = dgl.batch([part._graph for part in parts], ndata=None, edata=None)
+        # DGL cannot join data that is sparse in one hypergraph and dense in the next.
+        x = stack([inputs.to_array(part.features) for part in parts], "features")
+        attributes = Attributes.stacked([part.attributes for part in parts])
+        weights = torch.cat([part.to(CPU).weights for part in parts])
+        incidence = heterographs.read_structure(graph)[0]
+        hg = cls.from_incidence(incidence, x, weights, **attributes._asdict())
+        hg._feature_names = parts[0].feature_names
+        hg.was_sorted = all(part.was_sorted for part in parts)
+        one = Boundaries(*(np.zeros(count, np.intp) for count in incidence.shape))
+        return hg.with_boundaries(heterographs.read_boundaries(graph) or one)
+
     def _store(
-        self,
-        nodes: Any,
-        hyperedge_ids: Any,
-        shape: tuple[int, int],
-        features: Tensor | None,
-        weights: Any,
+        self, incidence: sp.csc_array, features: Tensor | None, weights: Any, attributes: Attributes
     ) -> None:
-        if not shape[0]:
+        if not (shape := incidence.shape)[0]:
             raise InputError("a hypergraph needs at least one node")
-        unique = incidence_of(nodes, hyperedge_ids, shape).tocoo()
-        ends = tuple(torch.from_numpy(end.astype(np.int64)) for end in (unique.row, unique.col))
-        self._graph = dgl.heterograph(
+        entries = incidence.tocoo()
+        ends = tuple(torch.from_numpy(end.astype(np.int64)) for end in (entries.row, entries.col))
+        self._graph = graph = dgl.heterograph(
             {IN: ends, HAS: ends[::-1]}, num_nodes_dict={NODE: shape[0], HYPEREDGE: shape[1]}
         )
         if features is not None:
-            self._graph.nodes[NODE].data["feat"] = features
+            graph.nodes[NODE].data[FEATURES] = features
         if weights is not None:
-            self._graph.nodes[HYPEREDGE].data["weight"] = inputs.read_weights(weights, shape[1])
+            graph.nodes[HYPEREDGE].data[WEIGHT] = inputs.read_weights(weights, shape[1])
+        own, each, strengths = attributes
+        if own is not None:
+            graph.nodes[HYPEREDGE].data[FEATURES] = inputs.to_tensor(own)
+        if each is not None:
+            graph.edges[IN].data[FEATURES] = inputs.to_tensor(each)
+        if strengths is not None:
+            graph.edges[IN].data[WEIGHT] = torch.from_numpy(strengths)
         self._feature_names = None
         self._derived: dict[Hashable, Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        kept = ("_graph", "_feature_names", "positional_encoding", "origin")
+        kept = ("_graph", "_feature_names", "positional_encoding", "origin", "was_sorted")
         return {name: getattr(self, name) for name in kept} | {"_derived": {}}
+
+    def with_boundaries(self, boundaries: Boundaries | None) -> Self:
+        """The same hypergraph, as a batch with these ``boundaries``; with None, as it is."""
+        if boundaries is None:
+            return self
+        twin = copy.copy(self)
+        twin._graph = self._graph.clone()
+        heterographs.write_boundaries(twin._graph, boundaries)
+        return twin
+
+    def with_features(self, features: Any) -> Self:
+        """The same hypergraph, with other ``features`` of its nodes and no positional encoding."""
+        twin, x = self.annotated(None, self.origin), inputs.read_features(features)
+        twin._graph, twin._feature_names = self._graph.clone(), inputs.column_names(features)
+        twin._graph.nodes[NODE].data[FEATURES] = x
+        return twin
 
     def annotated(
         self, positional_encoding: NDArray[np.float32] | None, origin: Origin | None
@@ -181,8 +251,9 @@ class Hypergraph:
         self._derived.clear()
 
     def __repr__(self) -> str:
+        batch = "" if self.boundaries is None else f"a batch of {self.num_hypergraphs}: "
         return (
-            f"Hypergraph({self.num_nodes} nodes, {self.num_hyperedges} hyperedges, "
+            f"Hypergraph({batch}{self.num_nodes} nodes, {self.num_hyperedges} hyperedges, "
             f"{self.num_memberships} memberships)"
         )
 
@@ -196,6 +267,7 @@ class Hypergraph:
         graph = self._graph.clone()
         for kind in graph.ntypes:
             graph.nodes[kind].data.clear()
+        graph.edges[IN].data.clear()
         return graph
 
     @property
@@ -216,7 +288,41 @@ class Hypergraph:
     @property
     def features(self) -> Tensor | None:
         """The features as given, in float32; a sparse tensor if they are mostly zeros."""
-        return self._graph.nodes[NODE].data.get("feat")
+        return self._graph.nodes[NODE].data.get(FEATURES)
+
+    @property
+    def hyperedge_features(self) -> Tensor | None:
+        """``(hyperedges, d)``, stored as ``features`` are."""
+        return self._graph.nodes[HYPEREDGE].data.get(FEATURES)
+
+    @property
+    def membership_features(self) -> Tensor | None:
+        """``(memberships, d)`` likewise, in the order of ``members``."""
+        return self._graph.edges[IN].data.get(FEATURES)
+
+    @property
+    def membership_weights(self) -> Tensor | None:
+        """``(memberships,)``, in the order of ``members``; None if none were given."""
+        return self._graph.edges[IN].data.get(WEIGHT)
+
+    @property
+    def attributes(self) -> Attributes:
+        """Those three, as NumPy or SciPy arrays."""
+        return Attributes(*(inputs.to_array(getattr(self, name)) for name in Attributes._fields))
+
+    @property
+    def boundaries(self) -> Boundaries | None:
+        """The hypergraph of each node and hyperedge, if this is a batch."""
+        if HYPERGRAPH not in self._graph.nodes[NODE].data:
+            return None
+        return Boundaries(
+            *(self._graph.nodes[k].data[HYPERGRAPH].numpy() for k in (NODE, HYPEREDGE))
+        )
+
+    @property
+    def num_hypergraphs(self) -> int:
+        """In a batch; else 1."""
+        return 1 if (own := self.boundaries) is None else int(own.nodes.max()) + 1
 
     @property
     def feature_names(self) -> tuple[str, ...] | None:
@@ -228,7 +334,7 @@ class Hypergraph:
     def weights(self) -> Tensor:
         """The weight of each hyperedge; ones if none were given."""
         ones = torch.ones(self.num_hyperedges, dtype=torch.float32)
-        return self._graph.nodes[HYPEREDGE].data.get("weight", ones)
+        return self._graph.nodes[HYPEREDGE].data.get(WEIGHT, ones)
 
     @property
     @derived
@@ -286,15 +392,39 @@ class Hypergraph:
 
     def restricted(self, hyperedges: Any) -> Hypergraph:
         """The same nodes and features, with the hyperedges at these positions alone."""
-        kept = self.incidence().tocsc()[:, hyperedges].tocoo()
-        return self._rewired(kept.row, kept.col, self.weights.numpy()[hyperedges])
+        kept = np.arange(self.num_hyperedges)[hyperedges]
+        return self._rewired(self.incidence().tocsc()[:, kept], self.weights.numpy()[kept], kept)
+
+    def select(self, hypergraphs: Any) -> Hypergraph:
+        """Of a batch, the ``hypergraphs`` at these positions, as a batch. Their order stays."""
+        if (own := self.boundaries) is None:
+            raise InputError("this hypergraph is no batch")
+        chosen = np.unique(np.arange(self.num_hypergraphs)[hypergraphs])
+        nodes, hyperedges = (np.flatnonzero(np.isin(ids, chosen)) for ids in own)
+        (incidence, attributes), x = self.part(nodes, hyperedges), inputs.to_array(self.features)
+        x, weights = None if x is None else x[nodes], self.weights.numpy()[hyperedges]
+        part = Hypergraph.from_incidence(incidence, x, weights, **attributes._asdict())
+        part._feature_names = self._feature_names
+        if (encoding := self.positional_encoding) is not None:
+            part.positional_encoding = encoding[nodes]
+        ids = own.nodes[nodes], own.hyperedges[hyperedges]
+        return part.with_boundaries(Boundaries(*map(chosen.searchsorted, ids)))
+
+    def part(self, nodes: Places, hyperedges: Places) -> tuple[sp.csr_array, Attributes]:
+        """The incidence matrix between these ``nodes`` and ``hyperedges``, and what it carries."""
+        incidence = _by_nodes(self)[nodes][:, hyperedges]
+        return incidence, self._attributes_at(incidence, nodes, hyperedges)
+
+    def _attributes_at(self, incidence: Any, nodes: Places, hyperedges: Places) -> Attributes:
+        """For another ``incidence`` matrix, of these ``nodes`` and ``hyperedges``; −1 is new."""
+        own = self.attributes
+        return own.moved(_by_hyperedges(self), incidence, nodes, hyperedges) if own.given else own
 
     def reweighted(self, weights: Any) -> Hypergraph:
         """The same nodes, features and hyperedges on the same device, with other weights."""
-        members = self.to(CPU).members
+        own, kept = self.to(CPU), np.arange(self.num_hyperedges)
         with creating_on(CPU):
-            twin = self._rewired(members.columns.numpy(), members.rows.numpy(), weights)
-        return twin.to(self.device)
+            return own._rewired(_by_hyperedges(own), weights, kept).to(self.device)
 
     @derived
     def with_self_loops(self, *, every_node: bool = False) -> Hypergraph:
@@ -306,25 +436,36 @@ class Hypergraph:
             needed[nodes[is_loop[hyperedge_ids]]] = False
         looped = needed.nonzero()[:, 0]
         total = self.num_hyperedges + len(looped)
-        return self._rewired(
+        incidence = incidence_of(
             torch.cat([nodes, looped]).numpy(),
             torch.cat([hyperedge_ids, torch.arange(self.num_hyperedges, total)]).numpy(),
-            torch.cat([self.weights, torch.ones(len(looped))]),
+            (self.num_nodes, total),
         )
+        sources = np.append(np.arange(self.num_hyperedges), np.full(len(looped), -1))
+        return self._rewired(incidence, torch.cat([self.weights, torch.ones(len(looped))]), sources)
 
-    def _rewired(self, nodes: Any, hyperedge_ids: Any, weights: Any) -> Hypergraph:
-        """With other memberships, and a weight for each hyperedge. The features are shared."""
-        hg = Hypergraph.__new__(Hypergraph)
-        hg._store(nodes, hyperedge_ids, (self.num_nodes, len(weights)), self.features, weights)
+    def _rewired(self, incidence: sp.csc_array, weights: Any, sources: Places) -> Hypergraph:
+        """With other hyperedges, which stem from those at ``sources``; −1 is a self-loop."""
+        hg, nodes = Hypergraph.__new__(Hypergraph), np.arange(self.num_nodes)
+        hg._store(incidence, self.features, weights, self._attributes_at(incidence, nodes, sources))
         hg._feature_names = self._feature_names
+        if (own := self.boundaries) is not None:
+            ids = np.append(own.hyperedges, 0)[sources]
+            ids[sources < 0] = own.nodes[incidence.indices[incidence.indptr[:-1][sources < 0]]]
+            heterographs.write_boundaries(hg._graph, Boundaries(own.nodes, ids))
         return hg
+
+
+@derived
+def _by_nodes(hg: Hypergraph) -> sp.csr_array:
+    return hg.incidence()
+
+
+@derived
+def _by_hyperedges(hg: Hypergraph) -> sp.csc_array:
+    return hg.incidence().tocsc()
 
 
 @derived
 def _unencoded(hg: Hypergraph) -> Hypergraph:
     return hg.annotated(None, hg.origin)
-
-
-def incidence_of(nodes: Any, hyperedge_ids: Any, shape: tuple[int, int]) -> sp.csc_array:
-    """Sorts memberships by hyperedge, then node, and merges repeats."""
-    return sp.csc_array((np.ones(len(nodes), dtype=bool), (nodes, hyperedge_ids)), shape=shape)

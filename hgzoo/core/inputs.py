@@ -88,29 +88,41 @@ def read_num_nodes(num_nodes: Any, features: Tensor | None) -> int | None:
 
 
 def read_features(features: Any) -> Tensor:
-    """A float32 copy, sparse or dense by its density alone, whatever form it came in."""
-    names = column_names(features)
-    matrix = _numeric_matrix(features, "features")
-    if matrix.ndim != 2 or 0 in matrix.shape:
+    """A float32 copy of the features of nodes, whatever form it came in."""
+    return to_tensor(read_matrix(features, "node"))
+
+
+def read_matrix(features: Any, kind: str) -> Any:
+    """A float32 NumPy or SciPy copy of finite ``features``, with a row for each of a ``kind``."""
+    names, what = column_names(features), "features" if kind == "node" else f"{kind}_features"
+    matrix = _numeric_matrix(features, what)
+    if matrix.ndim != 2 or not matrix.shape[1] or (kind == "node" and not matrix.shape[0]):
         raise InputError(
-            f"features need a row per node and at least one column, not the shape {matrix.shape}"
+            f"{what} need a row per {kind} and at least one column, not the shape {matrix.shape}"
         )
     if sp.issparse(matrix):
         matrix = sp.csr_array(matrix)
         matrix.sum_duplicates()
-        matrix.eliminate_zeros()
-    values = matrix.data if sp.issparse(matrix) else matrix
-    if not np.isfinite(values).all():
+    if not np.isfinite(matrix.data if sp.issparse(matrix) else matrix).all():
         entries = sp.coo_array(matrix)
         bad = np.flatnonzero(~np.isfinite(entries.data))[0]
         row, column, value = entries.row[bad], entries.col[bad], entries.data[bad]
         raise InputError(
-            f"the feature of node {row} in column {repr(names[column]) if names else column} "
+            f"the feature of {kind} {row} in column {repr(names[column]) if names else column} "
             f"is {value}; features must be finite as 32-bit floats"
         )
+    return matrix
+
+
+def to_tensor(matrix: Any) -> Tensor:
+    """From a float32 NumPy or SciPy ``matrix``: sparse or dense by its density alone."""
+    values = matrix.data if sp.issparse(matrix) else matrix
     if np.count_nonzero(values) > SPARSE_DENSITY * matrix.shape[0] * matrix.shape[1]:
         return torch.from_numpy(matrix.toarray("C") if sp.issparse(matrix) else matrix)
-    entries = sp.coo_array(matrix)
+    rows = sp.csr_array(matrix)
+    rows.sum_duplicates()
+    rows.eliminate_zeros()
+    entries = rows.tocoo()
     places = torch.from_numpy(np.stack([entries.row, entries.col]).astype(np.int64))
     with torch.sparse.check_sparse_tensor_invariants():  # torch warns unless told either way
         return torch.sparse_coo_tensor(
@@ -118,21 +130,27 @@ def read_features(features: Any) -> Tensor:
         )
 
 
+def to_array(values: Tensor | None) -> Any:
+    """The reverse of :func:`to_tensor`. None stays None."""
+    if values is None:
+        return None
+    return to_numpy(values) if values.layout == torch.strided else tensor_to_scipy(values)
+
+
 def column_names(features: Any) -> tuple[str, ...] | None:
     return tuple(map(str, features.columns)) if isinstance(features, pd.DataFrame) else None
 
 
-def read_weights(weights: Any, num_hyperedges: int) -> Tensor:
+def read_weights(weights: Any, count: int, kind: str = "hyperedge") -> Tensor:
     array = _floats(to_numpy(weights) if isinstance(weights, Tensor) else weights, "weights")
-    if array.shape != (num_hyperedges,):
+    if array.shape != (count,):
         raise InputError(
-            f"weights need one value for each of the {num_hyperedges} hyperedges, "
-            f"not the shape {array.shape}"
+            f"weights need one value for each of the {count} {kind}s, not the shape {array.shape}"
         )
     bad = np.flatnonzero(~(np.isfinite(array) & (array >= 0)))
     if len(bad):
         raise InputError(
-            f"the weight of hyperedge {bad[0]} is {array[bad[0]]}; "
+            f"the weight of {kind} {bad[0]} is {array[bad[0]]}; "
             "weights must be finite and not negative"
         )
     return torch.from_numpy(array)
@@ -195,8 +213,7 @@ def _numeric_matrix(features: Any, what: str) -> Any:
                 raise InputError(f"feature column {name!r} holds {dtype} values, not numbers")
         features = features.to_numpy(dtype=np.float64, na_value=np.nan)
     elif isinstance(features, Tensor):
-        is_dense = features.layout == torch.strided
-        features = to_numpy(features) if is_dense else tensor_to_scipy(features)
+        features = to_array(features)
     return _floats(features, what)
 
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Concatenate, Literal, ParamSpec
+from typing import Concatenate, Literal, ParamSpec
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from hgzoo.core.dgl_loader import dgl
-from hgzoo.core.hypergraph import HAS, HYPEREDGE, IN, NODE, Hypergraph, derived
+from hgzoo.core.heterographs import HAS, HYPEREDGE, IN, NODE
+from hgzoo.core.hypergraph import Hypergraph, derived
 
 P = ParamSpec("P")
 Measure = Callable[Concatenate[Hypergraph, P], Tensor]
@@ -105,16 +106,11 @@ class NeighbourSampler:
 
     def _induce(self, nodes: Tensor, hyperedges: Tensor, weights: Tensor) -> Sample:
         """With every membership between them."""
-        rows = _incidence(self.hg)[nodes.numpy()]
         hyperedges, order = hyperedges.sort()
-        sample = Sample.from_incidence(rows[:, hyperedges.numpy()], weights=weights[order])
+        incidence, attributes = self.hg.part(nodes.numpy(), hyperedges.numpy())
+        sample = Sample.from_incidence(incidence, None, weights[order], **attributes._asdict())
         sample.whole, sample.places = self.hg, {NODE: nodes, HYPEREDGE: hyperedges}
         return sample
-
-
-@derived
-def _incidence(hg: Hypergraph) -> Any:
-    return hg.incidence()
 
 
 def _among(items: Tensor, others: Tensor) -> Tensor:

@@ -24,6 +24,10 @@ _READERS = {
     "planetoid": upstream.read_planetoid,
     "lists": upstream.read_lists,
     "tag-lists": upstream.read_tag_lists,
+    "hic": upstream.read_hic,
+    "cooking": upstream.read_cooking,
+    "coloured": upstream.read_coloured,
+    "edge-dependent": upstream.read_edge_dependent,
 }
 
 
@@ -53,7 +57,9 @@ def _load(name: str, load: Callable[..., Dataset]) -> Dataset:
 
 def _read_shipped(name: str) -> Dataset:
     entry = CATALOGUE[name]
-    create = partial(Dataset, name=name, protocol=entry.protocol, task=entry.task)
+    create = partial(
+        Dataset, name=name, protocol=entry.protocol, task=entry.task, level=entry.level
+    )
     fetch_splits = partial(_fetch_splits, name)
     if entry.layout == "bundled":
         return create(*cora.read(), published=fetch_splits)

@@ -20,11 +20,15 @@ from hgzoo.errors import DownloadError
 
 HOST = "https://raw.githubusercontent.com"
 COMMITS = {
+    "iMoonLab/HIC": "179e420d50e05b380072f59b0646cf7972c03b44",
     "kellysylvia77/HyperUFG": "a8ddcf6eb689705801975f483854adf35fccc230",
     "kimiyoung/planetoid": "af6abf468a772cc055bec88c52e4d6f51b7c37e3",
     "malllabiisc/HyperGCN": "de049387d8d8c9fe6ebab83cb4b49cacfd4ed534",
+    "nveldt/CategoricalEdgeClustering": "e7363d884070ffedf540ebaa4077843b25929a93",
     "PhilChodrow/HypergraphModularity": "f43f6ed7cbe4f774dc9aeccb903547de40475d8b",
+    "vpoulin/example-vectorization": "06ff60c41517ef2fbe1d97cdd795c065359fc313",
     "yumengs-exp/CHGNN": "9ca054dcfe6d5a18077ccc7b71ce6e0577220778",
+    "zhengyijia/CoNHD": "02212eaef598ac2dbb175bd3df5687be03474b5c",
 }
 TIMEOUT = 15.0  # seconds of silence
 RETRIES = 2  # after a transfer that failed

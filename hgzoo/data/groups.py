@@ -1,7 +1,7 @@
 """A hypergraph's structure under its owner's ids, and its forms in other libraries."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any, Self
@@ -13,8 +13,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from hgzoo.core import Hypergraph
-from hgzoo.core.hypergraph import incidence_of
+from hgzoo.core import Attributes, Hypergraph
+from hgzoo.core.attributes import Places, find_entries
+from hgzoo.core.heterographs import incidence_of
 from hgzoo.core.inputs import read_incidence, refuse_other_layouts, to_numpy
 from hgzoo.data.io.cells import tidy
 from hgzoo.errors import InputError
@@ -29,6 +30,8 @@ class Groups:
     incidence: sp.csc_array
     weights: NDArray[Any] | None = None
     are_named: bool = True  #: False if the hyperedges are merely numbered.
+    #: What the hyperedges and memberships carry. Memberships go by hyperedge, and then by node.
+    attributes: Attributes = field(default_factory=Attributes)
 
     @cached_property
     def hyperedge_texts(self) -> pd.Index:
@@ -106,7 +109,8 @@ class Groups:
     def from_hypergraph(cls, hg: Hypergraph, nodes: Any = None, hyperedges: Any = None) -> Self:
         """From ``hg``, with ids for its ``nodes`` and ``hyperedges``; by default positions."""
         weights = hg.weights if hg.is_weighted else None
-        return cls.from_scipy(hg.incidence(), nodes, hyperedges, weights)
+        groups = cls.from_scipy(hg.incidence(), nodes, hyperedges, weights)
+        return replace(groups, attributes=hg.attributes)
 
     @classmethod
     def from_pyg(
@@ -133,7 +137,9 @@ class Groups:
             if not features.index.is_unique or not self.nodes.isin(features.index).all():
                 raise InputError("the features' index must hold each node's id once")
             features = features.loc[self.nodes]
-        return Hypergraph.from_incidence(self.incidence, features, self.weights)
+        return Hypergraph.from_incidence(
+            self.incidence, features, self.weights, **self.attributes._asdict()
+        )
 
     def to_pandas(self) -> pd.DataFrame:
         """A row per membership, so without isolated nodes and empty hyperedges."""
@@ -152,22 +158,41 @@ class Groups:
         """The same hyperedges over ``nodes``, which hold all of its own, at ``places`` if known."""
         members, hyperedge_ids = self.to_pyg().numpy()
         places = nodes.get_indexer(self.nodes) if places is None else places
-        return self.of(
-            nodes, self.hyperedges, places[members], hyperedge_ids, self.weights, self.are_named
-        )
+        shape, sources = (len(nodes), len(self.hyperedges)), np.full(len(nodes), -1)
+        sources[places] = np.arange(len(places))
+        moved = self.rewired(incidence_of(places[members], hyperedge_ids, shape), sources)
+        return replace(moved, nodes=pd.Index(nodes, dtype=object, tupleize_cols=False))
 
     def transposed(self) -> Self:
-        """The dual, whose nodes are these hyperedges. It has no weights."""
-        nodes = self.hyperedges.astype(str).astype(object)
-        return type(self)(nodes, self.nodes, sp.csc_array(self.incidence.T))
+        """The dual, whose nodes are these hyperedges. Only its memberships carry anything."""
+        nodes, incidence = self.hyperedges.astype(str).astype(object), self.incidence.T.tocsc()
+        attributes = self.attributes._replace(hyperedge_features=None)
+        if attributes.given:
+            entries = incidence.tocoo()
+            places = find_entries(self.incidence, entries.col, entries.row)
+            attributes = attributes.taken(places[:0], places)
+        return type(self)(nodes, self.nodes, incidence, attributes=attributes)
 
     def without(self, nodes: Any, hyperedges: Any) -> Self:
         """Less the nodes and the hyperedges with these ids."""
         rows, columns = ~self.nodes.isin(nodes), ~self.hyperedges.isin(hyperedges)
-        weights = None if self.weights is None else self.weights[columns]
-        incidence = sp.csc_array(self.incidence[rows][:, columns])
-        return type(self)(
-            self.nodes[rows], self.hyperedges[columns], incidence, weights, self.are_named
+        incidence = self.incidence[rows][:, columns]
+        return self.rewired(incidence, np.flatnonzero(rows), np.flatnonzero(columns))
+
+    def rewired(
+        self, incidence: Any, nodes: Places | None = None, hyperedges: Places | None = None
+    ) -> Self:
+        """With another ``incidence`` matrix, between the ``nodes`` and ``hyperedges`` at these
+        places; by default all."""
+        nodes = np.arange(len(self.nodes)) if nodes is None else nodes
+        hyperedges = np.arange(len(self.hyperedges)) if hyperedges is None else hyperedges
+        return replace(
+            self,
+            nodes=self.nodes.append(pd.Index([None], dtype=object))[nodes],
+            hyperedges=self.hyperedges[hyperedges],
+            incidence=sp.csc_array(incidence).sorted_indices(),
+            weights=None if self.weights is None else self.weights[hyperedges],
+            attributes=self.attributes.moved(self.incidence, incidence, nodes, hyperedges),
         )
 
     def __repr__(self) -> str:

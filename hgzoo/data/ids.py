@@ -14,8 +14,8 @@ from hgzoo.data.io.context import Context
 from hgzoo.errors import InputError
 
 OF_HYPEREDGES = (
-    "these are the ids of hyperedges, and only nodes take features and labels; `transpose=True` "
-    "makes nodes of the hyperedges"
+    "these are the ids of hyperedges. Their labels need `level='hyperedge'`, and their features "
+    "go in `hyperedge_features`; or `transpose=True` makes nodes of them"
 )
 
 _MARKERS = {"NaN", "NaT"} | {case(text) for text in MISSING for case in (str, str.upper, str.title)}

@@ -13,9 +13,18 @@ from hgzoo.data.io.cells import TOTALS, fold, shorten, tidy
 from hgzoo.data.io.context import Context
 from hgzoo.data.io.formats import open_grid
 from hgzoo.data.io.frames import Frame
+from hgzoo.data.io.grid import Grid
 from hgzoo.data.io.numbers import quantity
 from hgzoo.data.io.source import File
 from hgzoo.data.io.table import UNNAMED, Table, first_row
+from hgzoo.data.labels.keys import (
+    Keyed,
+    hyperedge_key,
+    hyperedge_titles,
+    hypergraph_column,
+    keyed_by_level,
+    localised,
+)
 from hgzoo.errors import InputError
 
 #: What pandas and R call an index that has no name, folded; and what else row numbers are called.
@@ -23,19 +32,35 @@ _INDEX_TITLES = {UNNAMED, "unnamed:0", "...1"}
 _ROW_TITLES = _INDEX_TITLES | {"x", "index", "level0", "row", "rownames", "#", "no", "no.", "nr"}
 
 
-def open_keyed(
-    source: File | pd.DataFrame | pd.Series, role: str, groups: Groups | None, context: Context
-) -> tuple[Table, str]:
-    """A table and its column of ids. Without ``groups``, its rows may be numbered instead."""
-    node_title = context.found.get("columns", (None, None))[1]
-    named = context.peek("id_column"), context.peek("node_column"), "node", node_title
-    wanted = [name for name in named if name]
+def open_table(source: File | pd.DataFrame | pd.Series, role: str, context: Context) -> Grid:
+    """A table of features or labels, whose header names one of the key columns."""
+    wanted = _node_titles(context)
+    others = [
+        *hyperedge_titles(context),
+        *titles.HYPERGRAPH,
+        context.found.get("hypergraph_column"),
+    ]
 
     def is_header(row: list[str], is_top: bool) -> bool:
-        return titles.holds(row, [*wanted, "id"] if is_top else wanted)
+        is_other = is_top and titles.holds(row[:1], filter(None, others))
+        return is_other or titles.holds(row, [*wanted, "id"] if is_top else wanted)
 
-    grid = open_grid(source, role, is_header, context)
+    return open_grid(source, role, is_header, context)
+
+
+def open_keyed(
+    source: File | pd.DataFrame | pd.Series, role: str, groups: Groups | None, context: Context
+) -> Keyed:
+    """A table and its column of ids. Without ``groups``, its rows may be numbered instead."""
+    grid, wanted = open_table(source, role, context), _node_titles(context)
     table = _without_totals(grid.table(), groups, context) if role == "features" else grid.table()
+    if role == "labels" and groups and (found := keyed_by_level(table, groups, context)):
+        return found[0].emptied(context.use("missing"), found[1]), found[1]
+    if whole := hypergraph_column(table, context):
+        key = table.first_of(([name] for name in [*wanted, "id"]), "id_column")
+        context.use("id_column")
+        key = key or table.without([whole]).names[0]
+        return localised(table, key, context).emptied(context.use("missing"), key), key
 
     if key := table.first_of(([name] for name in wanted), "id_column"):
         for option in ("id_column", "node_column"):
@@ -51,6 +76,22 @@ def open_keyed(
         key = _likeliest(table, groups, context)
         _check_not_hyperedges(table, key, groups, context)
     return _without_row_numbers(table, key, context).emptied(context.use("missing"), key), key
+
+
+def open_by_hyperedge(source: File | pd.DataFrame | pd.Series, context: Context) -> Keyed:
+    """A table with a row for each hyperedge, and its column of their ids."""
+    table = open_table(source, "features", context).table()
+    whole = hypergraph_column(table, context)
+    key = hyperedge_key(table, context) or table.without([whole]).names[0]
+    return localised(table, key, context).emptied(context.use("missing"), key), key
+
+
+def is_numbering(table: Table, name: str) -> bool:
+    """Whether a column only names or numbers the rows, and so would give their order away."""
+    is_name = _is_id_title(name) or _is_nameless(name)
+    if is_name and len(table.texts(name)[1]) == len(table.cells):
+        return True
+    return len(table.cells) > 20 and _counts_up(table, name)
 
 
 def unique_ids(table: Table, key: str) -> pd.Index:
@@ -83,6 +124,12 @@ def check_lacking(
         )
 
 
+def _node_titles(context: Context) -> list[str]:
+    node_title = context.found.get("columns", (None, None))[1]
+    named = context.peek("id_column"), context.peek("node_column"), "node", node_title
+    return [name for name in named if name]
+
+
 def _without_totals(table: Table, groups: Groups | None, context: Context) -> Table:
     cells = [tidy(cell) for cell in table.cells.iloc[-1, :2]]
     first = next(filter(None, cells), "")
@@ -109,11 +156,8 @@ def _without_row_numbers(table: Table, key: str, context: Context) -> Table:
 def _check_not_hyperedges(table: Table, key: str, groups: Groups, context: Context) -> None:
     if context.peek("lift") or context.peek("group_by"):  # those may be named after nodes
         return
-    edge_title, node_title = context.found.get("columns", (None, None))
-    is_turned = fold(node_title or "") in titles.ANY_HYPEREDGE
-    usual = [edge_title or "", *(() if is_turned else titles.HYPEREDGE[1])]
     reason = f"{table.source}, column {key!r}: {OF_HYPEREDGES}"
-    if titles.holds([key], usual) and not context.peek("id_column"):
+    if titles.holds([key], hyperedge_titles(context)) and not context.peek("id_column"):
         raise InputError(reason)
     if are_hyperedges(pd.Index(table.texts(key)[1], dtype=object), groups):
         context.mismatch(reason)
@@ -146,9 +190,9 @@ def _likeliest(table: Table, groups: Groups, context: Context) -> str:
         texts = pd.Index({*map(tidy, table.cells[name][:1_000])}, dtype=object)
         return np.count_nonzero(nodes.get_indexer(texts) >= 0) / min(len(table.cells), 1_000)
 
-    own, is_numbering = share(first), _counts_up(table, first)
+    own, is_counting = share(first), _counts_up(table, first)
     has_all = bool(groups.nodes.isin(table.texts(first)[1]).all())
-    if not (is_numbering or first == UNNAMED or own < 0.5) or (has_all and _is_id_title(first)):
+    if not (is_counting or first == UNNAMED or own < 0.5) or (has_all and _is_id_title(first)):
         return first
     candidates = {name: share(name) for name in others[:50] if len(others) > 1 or not own}
     best = max(
@@ -161,7 +205,7 @@ def _likeliest(table: Table, groups: Groups, context: Context) -> str:
         context.notes.append(f"{table.source}: the ids are in the column {best!r}.")
         return best
     is_doubtful = best and candidates[best] > max(0.9 * own, 0.5)
-    if is_doubtful or (is_numbering and _is_nameless(first) and own and not has_all):
+    if is_doubtful or (is_counting and _is_nameless(first) and own and not has_all):
         raise InputError(
             f"{table.source}, {table.header_place}: the column {first!r} may be just row numbers; "
             f"say which of {table.first_names} holds the ids with `id_column`"

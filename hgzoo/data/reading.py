@@ -10,24 +10,25 @@ import numpy as np
 import pandas as pd
 
 from hgzoo.data.builders import by_shared_values
+from hgzoo.data.carried import ColumnSource, Role, sources_in
 from hgzoo.data.groups import Groups
 from hgzoo.data.ids import check_spelling, without_markers
-from hgzoo.data.io import benson
-from hgzoo.data.io.cells import fold
+from hgzoo.data.io import benson, titles
+from hgzoo.data.io.cells import fold, shorten
 from hgzoo.data.io.context import Context, ReadOptions
-from hgzoo.data.io.formats import Source, is_text, kind_of
+from hgzoo.data.io.formats import Source, is_text, kind_of, open_grid
 from hgzoo.data.io.hyperedges import Hyperedges, read_attributes, read_hyperedges
 from hgzoo.data.io.paths import user_path
 from hgzoo.data.io.source import STANDARD_INPUT, File
 from hgzoo.data.io.table import Table
-from hgzoo.data.keyed import check_lacking, open_keyed, unique_ids
+from hgzoo.data.item_ids import item_ids
+from hgzoo.data.keyed import check_lacking, open_by_hyperedge, open_keyed, unique_ids
 from hgzoo.data.labels.column import label_column, read_labels, typed_like
+from hgzoo.data.labels.keys import Keyed, listed_labels
 from hgzoo.data.own_data import FeatureTable, OwnData
-from hgzoo.data.selection import check_column_options, chosen_columns
+from hgzoo.data.selection import check_column_options, chosen_features, chosen_sources
 from hgzoo.errors import InputError, NoRowsError
 from hgzoo.registry import DEFAULT_TASK, find_task
-
-type Keyed = tuple[Table, str]  #: A table and its column of ids.
 
 
 def read(
@@ -35,6 +36,7 @@ def read(
     features: Source | None = None,
     labels: Source | None = None,
     *,
+    hyperedge_features: Source | None = None,
     task: str | None = None,
     use_labels: bool = True,
     **options: Any,
@@ -45,13 +47,16 @@ def read(
         hyperedges: a file in any form, a DataFrame, lists of ids, a :class:`Groups` or HIF. It may
             be left out if ``group_by`` names columns of the features.
         features: a table with a row for each node. By default, the nodes' attributes in HIF.
-        labels: a table of nodes and their labels. By default, a label column of the features.
+        labels: a table of labels, whose key columns say what they belong to: ``node``,
+            ``hyperedge``, both, or ``hypergraph``. By default, a label column of another table.
+        hyperedge_features: a table with a row for each hyperedge.
         task: what the labels are for; by default ``classification``.
         use_labels: if false, a label column among the features is left out altogether.
         options: those of ``hgzoo fit``, such as ``node_column``, ``form`` or ``lift``.
     """
     context = Context(ReadOptions.of(options))
-    return read_in(context, hyperedges, features, labels, use_labels, task or DEFAULT_TASK)
+    task = task or DEFAULT_TASK
+    return read_in(context, hyperedges, features, labels, use_labels, task, hyperedge_features)
 
 
 def read_in(
@@ -61,16 +66,20 @@ def read_in(
     labels: Source | None,
     use_labels: bool,
     task: str = DEFAULT_TASK,
+    hyperedge_features: Source | None = None,
 ) -> OwnData:
     """Like :func:`read`. For later files, ``context`` holds what the fit knew."""
-    if sum(isinstance(s, str) and s == STANDARD_INPUT for s in (hyperedges, features, labels)) > 1:
+    sources = hyperedges, features, labels, hyperedge_features
+    if sum(isinstance(source, str) and source == STANDARD_INPUT for source in sources) > 1:
         raise InputError("only one of the files can come from standard input")
     kind = find_task(task).labels
     name, path = _name_and_path(features if hyperedges is None else hyperedges)
+    opened = None if labels is None else _opened(labels, "labels", context)
+    context.label_titles = _titles_of(opened, context)
     groups, described, attributes = _hyperedges_and_features(hyperedges, features, context)
-    groups, labelled = _open_labels(labels, groups, described, context)
+    groups, labelled = _open_labels(opened, groups, described, context)
     if hyperedges is not None and not context.found.get("has_exact_ids"):
-        tables = filter(None, [described, labelled])
+        tables = filter(None, [described, labelled if context.level == "node" else None])
         listed = [context.known_nodes, *(table.texts(key)[1] for table, key in tables)]
         groups = without_markers(groups, listed, name, context)
         check_spelling(groups, name, context)
@@ -78,20 +87,37 @@ def read_in(
     if not len(groups.nodes):
         raise InputError("the hyperedges hold no node")
 
+    by_hyperedge = None
+    if hyperedge_features is not None:
+        by_hyperedge = open_by_hyperedge(_opened(hyperedge_features, "features", context), context)
+
     if labelled:
         column: str | None = label_column(*labelled, context)
     else:
-        labelled, column = _labels_among(described, attributes, context)
+        labelled, column = _labels_among(described, attributes, by_hyperedge, use_labels, context)
     values = None
     if labelled and column and (use_labels or labels is not None):
-        values = read_labels(*labelled, column, groups.nodes, kind, context)
-    check_column_options(own, column, context)
+        values = read_labels(*labelled, column, item_ids(groups, context.level), kind, context)
+    # A title that a program made up, such as 0 or V2, means nothing in another table.
+    is_made_up = labels is not None and re.fullmatch(r"[xv]?\d*|value", fold(column or ""))
+    title = "label" if is_made_up else column
+    is_read = bool(context.found_at_fit) or (values is not None and find_task(task).is_supervised)
+    carried = _carried(groups, by_hyperedge, is_read, context)
+    check_column_options(own, column, [n for s in carried.values() for n in s.names], context)
     if own:
         own = replace(own, is_optional=features is None or hyperedges is None)
-        # A title that a program made up, such as 0 or V2, means nothing in another table.
-        is_made_up = labels is not None and re.fullmatch(r"[xv]?\d*|value", fold(column or ""))
-        own = chosen_columns(own, "label" if is_made_up else column, values, kind, context)
-    is_typed = isinstance(features if labels is None else labels, pd.DataFrame | pd.Series)
+        own = chosen_features(own, groups, title, values, kind, context)
+    if values is not None:
+        carried = chosen_sources(carried, groups, title, values, kind, context)
+    is_typed = any(
+        isinstance(source, pd.DataFrame | pd.Series)
+        for source in ([features, hyperedge_features] if labels is None else [labels])
+    ) or (
+        labels is None
+        and context.listing
+        and isinstance(hyperedges, pd.DataFrame)
+        and features is None
+    )
     if labelled and values is not None and is_typed:
         values = typed_like(values, labelled[0].cells[column])
 
@@ -99,7 +125,50 @@ def read_in(
     if not len(groups.hyperedges) and not own:
         raise InputError("there is neither a hyperedge nor a feature to learn from")
     context.check_all_used()
-    return OwnData(name, groups, own, values, context, path, find_task(task).name)
+    return OwnData(name, groups, own, values, context, path, find_task(task).name, carried)
+
+
+def _carried(
+    groups: Groups, by_hyperedge: Keyed | None, is_read: bool, context: Context
+) -> dict[Role, ColumnSource]:
+    """The columns of hyperedges and memberships. Only a model with labels reads them."""
+    found: dict[Role, ColumnSource] = {}
+    if (listing := context.listing) and listing.names:
+        if is_read:
+            found = sources_in(listing, groups, context)
+        else:
+            context.note_unused(listing.table.source, listing.names)
+    if by_hyperedge:
+        table, key = by_hyperedge
+        if not is_read:
+            raise InputError("`hyperedge_features` serve only to predict labels")
+        places = groups.hyperedge_texts.get_indexer(ids := unique_ids(table, key))
+        rows, count = np.flatnonzero(places >= 0), len(groups.hyperedges)
+        if not len(rows):
+            raise table.error(0, key, f"no id is a hyperedge's, and {shorten(ids[0])} is the first")
+        if len(rows) < count:
+            message = (
+                f"{table.source} has no row for {count - len(rows):,} of the {count:,} hyperedges"
+            )
+            if len(ids) - len(rows) > 2 and len(rows) < 0.9 * count:
+                context.mismatch(f"{message}, and {len(ids) - len(rows):,} rows for others")
+            else:
+                context.notes.append(f"{message}; they get empty cells.")
+        names = table.without([key]).names
+        found["hyperedge_features"] = ColumnSource(table, names, rows, places[rows], count)
+    return found
+
+
+def _titles_of(labels: File | pd.DataFrame | pd.Series | None, context: Context) -> list[str]:
+    """The first row of a labels file, if none of its cells is repeated below, as a label is."""
+    if labels is None or (
+        isinstance(labels, File) and is_text(labels) and benson.is_labels_by_line(labels)
+    ):
+        return []
+    top, *below = [*open_grid(labels, "labels", lambda *_: False, context).head.values()] or [[]]
+    cells = {cell for row in below for cell in row}
+    is_data = any(cell in cells or any(map(str.isdigit, cell)) for cell in top)
+    return [] if is_data or len(top) < 2 else top
 
 
 def _name_and_path(source: Any) -> tuple[str, Path | None]:
@@ -155,12 +224,14 @@ def _opened(source: Source, role: str, context: Context) -> File | pd.DataFrame 
 
 
 def _open_labels(
-    labels: Source | None, groups: Groups, described: Keyed | None, context: Context
+    source: File | pd.DataFrame | pd.Series | None,
+    groups: Groups,
+    described: Keyed | None,
+    context: Context,
 ) -> tuple[Groups, Keyed | None]:
     """The table of labels; and ``groups``, which gain nodes if each line stands for one."""
-    if labels is None:
+    if source is None:
         return groups, None
-    source = _opened(labels, "labels", context)
     if isinstance(source, File) and is_text(source) and benson.is_labels_by_line(source):
         table = benson.labels_by_line(source, groups).emptied(context.use("missing"), "node")
         nodes = unique_ids(table, "node").union(groups.nodes, sort=False)
@@ -183,18 +254,33 @@ def _join(groups: Groups, table: Table, key: str, context: Context) -> tuple[Gro
 
 
 def _labels_among(
-    features: Keyed | None, of_nodes: Keyed | None, context: Context
+    features: Keyed | None,
+    of_nodes: Keyed | None,
+    of_hyperedges: Keyed | None,
+    use_labels: bool,
+    context: Context,
 ) -> tuple[Keyed | None, str | None]:
-    """The first of the features and the attributes that has a column of labels, and that."""
+    """The first of these tables, or else the memberships', with a column of labels; and that."""
     tables, attributes = [*filter(None, [features, of_nodes])], of_nodes and of_nodes[0]
-    given = context.use("label_column") if tables else None
+    listing = context.listing if use_labels and context.listing and context.listing.names else None
+    given = context.use("label_column") if tables or of_hyperedges or listing else None
     for table, key in tables:
         if not (column := table.find([given or "label"], "label_column")):
             continue
         # In a network's file, "label" is often the name to draw beside each node.
         if given or table is not attributes or len(table.texts(column)[1]) < 0.9 * len(table.cells):
             return (table, key), column
+    if of_hyperedges and (column := of_hyperedges[0].find([given or "label"], "label_column")):
+        context.use("level")
+        context.level = "hyperedge"
+        return of_hyperedges, column
+    # In HIF, a hyperedge's attribute goes by a longer name.
+    wanted = [given, f"hyperedge {given}"] if given else ["label"]
+    if listing and (column := next((n for n in listing.names if titles.holds([n], wanted)), None)):
+        table, key = listed_labels(listing, column, context)
+        return (table.emptied(context.use("missing"), key), key), column
     # Later files need not have the label column of the fit: they hold the rows to predict.
     if given and context.is_given("label_column"):
-        tables[0][0].require(given)
+        others = [table for table, _ in filter(None, [*tables, of_hyperedges])]
+        [*others, *([listing.table] if listing else [])][0].require(given)
     return None, None

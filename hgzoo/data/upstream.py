@@ -3,7 +3,7 @@
 import pickle
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,8 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from hgzoo.core import Hypergraph
-from hgzoo.core.hypergraph import incidence_of
+from hgzoo.core import Boundaries, Hypergraph
+from hgzoo.core.heterographs import incidence_of
 from hgzoo.data.split import Split
 
 Arrays = dict[str, NDArray[Any]]
@@ -97,6 +97,69 @@ def _lists(folder: str, stem: str, fetch: Fetch) -> list[list[int]]:
     return [[int(number) - 1 for number in line.split(",")] for line in lines]
 
 
+def read_hic(file: str, fetch: Fetch) -> Arrays:
+    """For each hypergraph its sizes and labels, a line of node tags, and a line a hyperedge."""
+    lines = (list(map(int, line.split())) for line in fetch(file).read_text("utf-8").splitlines())
+    hyperedges, shapes, tags, first = [], [], [], 0
+    for _ in range(next(lines)[0]):
+        (nodes, count, *labels), _ = next(lines), next(lines)  # in these files, all tags are equal
+        hyperedges += [[first + node for node in members] for members in islice(lines, count)]
+        shapes.append((nodes, count))
+        tags.append(labels)
+        first += nodes
+    arrays = _pack(hyperedges, np.concatenate(tags), None) | {"shapes": np.array(shapes)}
+    if len(arrays["labels"]) > len(tags):
+        names = np.arange(arrays["labels"].max() + 1)
+        counts = np.array([*map(len, tags)])
+        arrays |= {"tags": arrays["labels"], "tag_names": names, "labels": counts}
+    return arrays | {"num_nodes": np.array(first)}
+
+
+def read_cooking(folder: str, fetch: Fetch) -> Arrays:
+    """A recipe, its cuisine's number or a cuisine's name on each line. Numbers count from 1."""
+    recipes, numbers, names = (
+        fetch(f"{folder}/{stem}.txt").read_text("utf-8").splitlines()
+        for stem in ("hyperedges", "hyperedge-labels", "hyperedge-label-identities")
+    )
+    hyperedges = [[int(node) - 1 for node in line.split()] for line in recipes]
+    return _over_members(hyperedges, np.array(names)[np.array(numbers, dtype=int) - 1])
+
+
+def read_coloured(file: str, fetch: Fetch) -> Arrays:
+    """Lines ``a,b,c label``, numbered from 1."""
+    rows = [line.split() for line in fetch(file).read_text("utf-8").splitlines()]
+    hyperedges = [[int(node) - 1 for node in members.split(",")] for members, _ in rows]
+    return _over_members(hyperedges, np.array([int(label) - 1 for _, label in rows]))
+
+
+def read_edge_dependent(folder: str, fetch: Fetch) -> Arrays:
+    """A file of hyperedges, one of their members' labels, and two of held-out line numbers."""
+    hyperedges, labels, val, test = (
+        [
+            list(map(int, line.split()))
+            for line in fetch(f"{folder}/{n}.txt").read_text().splitlines()
+        ]
+        for n in ("hypergraph", "hypergraph_pos", "valid_hindex", "test_hindex")
+    )
+    # Sorted, since the files list members by their role. One who is listed twice keeps the first.
+    members = [
+        sorted(dict(zip(own[::-1], roles[::-1], strict=True)).items())
+        for own, roles in zip(hyperedges, labels, strict=True)
+    ]
+    roles = np.full(len(members), _TRAIN, np.int8)
+    roles[np.ravel(val)], roles[np.ravel(test)] = _VAL, _TEST
+    arrays = _over_members(
+        [[node for node, _ in own] for own in members],
+        np.array(["asker", "answerer", "accepted"])[[role for own in members for _, role in own]],
+    )
+    return arrays | {"roles": roles.repeat(arrays["sizes"])[None]}
+
+
+def _over_members(hyperedges: list[list[int]], labels: NDArray[Any]) -> Arrays:
+    arrays = _pack(hyperedges, labels, None)
+    return arrays | {"num_nodes": np.array(arrays["members"].max() + 1)}
+
+
 def to_hypergraph(arrays: Arrays) -> Hypergraph:
     features = arrays.get("features")
     if "feature_values" in arrays:
@@ -104,8 +167,11 @@ def to_hypergraph(arrays: Arrays) -> Hypergraph:
         features = sp.csr_array(parts, shape=tuple(arrays["feature_shape"]))
     members, sizes = arrays["members"], arrays["sizes"]
     hyperedge_ids = np.repeat(np.arange(len(sizes)), sizes)
-    incidence = incidence_of(members, hyperedge_ids, (len(arrays["labels"]), len(sizes)))
-    return Hypergraph.from_incidence(incidence, features)
+    shape = int(arrays.get("num_nodes", len(arrays["labels"]))), len(sizes)
+    hg = Hypergraph.from_incidence(incidence_of(members, hyperedge_ids, shape), features)
+    if (shapes := arrays.get("shapes")) is None:
+        return hg
+    return hg.with_boundaries(Boundaries(*(np.arange(len(own)).repeat(own) for own in shapes.T)))
 
 
 def to_labels(arrays: Arrays) -> Any:

@@ -15,16 +15,15 @@ from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 from torch import Tensor, nn
 
-from hgzoo.core import Features, Hypergraph, creating_on, find_device
+from hgzoo.core import Attributes, Features, Hypergraph, creating_on, find_device
 from hgzoo.core.seeding import seeded
 from hgzoo.data import Dataset, Split
-from hgzoo.data.levels import LEVELS
 from hgzoo.data.split import Positions
 from hgzoo.errors import DivergedError, InputError, NotFittedError
 from hgzoo.estimators.saving import Description, write_model
 from hgzoo.estimators.search_space import SearchSpace
 from hgzoo.estimators.signature import Columns
-from hgzoo.nn import FeatureScaler, Normalization
+from hgzoo.nn import AttributeScaler, FeatureScaler, Normalization, Readout
 from hgzoo.nn.training import OnEpoch
 from hgzoo.registry import Paper, find_task
 from hgzoo.registry.parameters import Device, Seed, check_parameters, parameter_names, saveable
@@ -43,8 +42,18 @@ class Network(nn.Module):
         self.scaler, self.encoder, self.head = FeatureScaler(num_features), encoder, head
 
     def forward(self, hg: Hypergraph, x: Features) -> Tensor:
-        """``(nodes, outputs)``, from scaled features."""
-        return self.head(self.encoder(hg, x))
+        """``(nodes, outputs)``, from scaled features. A readout is left to the estimator."""
+        rows = self.encoder(hg, x)
+        return rows if isinstance(self.head, Readout) else self.head(rows)
+
+    def fit_scalers(self, hg: Hypergraph, how: Normalization, row_length: float) -> None:
+        """The arguments are those of :meth:`FeatureScaler.fit`."""
+        self.scaler.fit(hg.inputs, how, row_length)
+        if isinstance(self.head, Readout) and self.head.skip:
+            self.head.scaler.load_state_dict(self.scaler.state_dict())
+        for module in self.modules():
+            if isinstance(module, AttributeScaler):
+                module.fit(hg)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -58,6 +67,8 @@ class Estimator(ABC):
     kind: ClassVar[str] = "custom"
     search_space: ClassVar[SearchSpace] = {}  #: What ``hgzoo tune`` varies.
     uses_weights: ClassVar[bool] = True  #: False if hyperedge weights have no effect.
+    #: True if it reads the features of hyperedges and memberships, and the weights of memberships.
+    uses_attributes: ClassVar[bool] = False
     is_inductive: ClassVar[bool] = True  #: False if it holds something for each node of its fit.
     uses_positional_encoding: ClassVar[bool] = True  #: False if it reads the features alone.
     row_length: ClassVar[float] = 4.0  #: Of a typical row of features, under normalize="auto".
@@ -97,11 +108,12 @@ class Estimator(ABC):
         hg = self._as_read(fitted.prepare(data.hypergraph))
         if hg.is_weighted and not self.uses_weights:
             warnings.warn(f"{_title(type(self))} ignores hyperedge weights", stacklevel=2)
+        self._note_unread(data.hypergraph, fitted)
         with seeded(self.seed, self.torch_device):
             supervision = fitted.supervision(hg, data, split, self.seed)
             with self._preset_for(data.name, supervision):
                 network = self._build_network(hg.inputs.shape[1], fitted)
-                network.scaler.fit(hg.inputs, self.normalize, self.row_length)
+                network.fit_scalers(hg, self.normalize, self.row_length)
                 self._learn(network.to(self.torch_device), supervision, on_epoch)
                 self._adopt_trained(network, fitted, supervision)
         return self
@@ -124,7 +136,10 @@ class Estimator(ABC):
         return self.task_.evaluate(self, data, split, scored)
 
     def predict(self, hg: Hypergraph) -> NDArray[Any]:
-        """``(nodes,)``: a class, a number or a tuple of labels, as the fit's labels were."""
+        """``(nodes,)``: a class, a number or a tuple of labels, as the fit's labels were.
+
+        On another level, this and the next two methods have a row for each of its items.
+        """
         return self._supervised_task().decode(self._outputs(hg))
 
     def predict_proba(self, hg: Hypergraph) -> NDArray[np.float32]:
@@ -238,7 +253,7 @@ class Estimator(ABC):
 
     def _adopt_trained(self, network: Network, task: Task, supervision: Supervision) -> None:
         hg = supervision.hypergraph
-        task = task.calibrated(supervision, lambda: self._checked(network.eval(), network, hg))
+        task = task.calibrated(supervision, lambda: self._answer(network.eval(), hg))
         self._adopt(network, task, Columns.of(hg))
 
     def _adopt(self, network: Network, task: Task, columns: Columns) -> None:
@@ -273,7 +288,27 @@ class Estimator(ABC):
         return hg
 
     def _outputs(self, hg: Hypergraph) -> Tensor:
-        return LEVELS[self._supervised_task().level].read_out(hg, self._run(hg, self.network_))
+        self._supervised_task()
+        hg = self._shown(hg)
+        with seeded(self.seed, self.torch_device):
+            return self._answer(self.network_.to(self.torch_device), hg)
+
+    @torch.no_grad()
+    def _answer(self, network: Network, hg: Hypergraph) -> Tensor:
+        """The task's outputs. A readout sees the hypergraph without the model's self-loops."""
+        rows, device = self._checked(network, network, hg), self.torch_device
+        if not isinstance(network.head, Readout):
+            return rows
+        with creating_on(device):
+            return finite(network.head(hg.to(device), rows.to(device)).cpu())
+
+    def _note_unread(self, hg: Hypergraph, task: Task) -> None:
+        """Any readout reads what hyperedges and memberships carry; on nodes, few models do."""
+        given = [name for name in Attributes._fields if getattr(hg, name) is not None]
+        if given and not (task.is_supervised and (self.uses_attributes or task.needs_head)):
+            listed = " and ".join(given).replace("_", " ")
+            reason = "" if task.is_supervised else f" in {task.name}"
+            warnings.warn(f"{_title(type(self))} ignores {listed}{reason}", stacklevel=3)
 
     def _run(self, hg: Hypergraph, part: Forward) -> Tensor:
         """What a ``part`` of the fitted network gives for a user's hypergraph."""

@@ -1,12 +1,13 @@
-"""Training and predicting on sampled neighbourhoods, for hypergraphs too large for one pass."""
+"""Training and predicting in parts: on sampled neighbourhoods, or on some hypergraphs at a time."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from hgzoo.core import Features, Hypergraph, NeighbourSampler, SparseMatrix, creating_on
+from hgzoo.core import Features, Hypergraph, NeighbourSampler, SparseMatrix, creating_on, derived
 from hgzoo.errors import InputError
 from hgzoo.estimators.base import Forward, Network
 from hgzoo.estimators.supervised import SupervisedEstimator
@@ -21,7 +22,7 @@ class MiniBatchEstimator(SupervisedEstimator):
 
     adjustable = SupervisedEstimator.adjustable | {"batch_size", "fanout"}
 
-    batch_size: Count | None = None  #: Nodes per step, with sampled neighbourhoods; None is all.
+    batch_size: Count | None = None  #: Nodes per step, or hypergraphs of a batch; None is all.
     fanout: Count = 16  #: With batch_size, hyperedges per node and members per hyperedge, at most.
 
     def hops(self) -> int:
@@ -33,6 +34,10 @@ class MiniBatchEstimator(SupervisedEstimator):
             return super()._learn(network, task, on_epoch)
         if not isinstance(task, Targets):
             raise InputError("this task takes no batch_size: a step needs every node")
+        if task.hypergraph.boundaries:
+            return self._learn_by_hypergraphs(network, task, size, on_epoch)
+        if task.task.needs_head:
+            raise InputError(f"labels on each {task.task.level} take a batch_size only in a batch")
         hg, device = task.hypergraph, self.torch_device
         sampler, objective = self._sampler(hg), self._objective(hg.inputs.shape[1], self._out_dim)
 
@@ -56,9 +61,40 @@ class MiniBatchEstimator(SupervisedEstimator):
         check = validate if task.has_validation else None
         self._train(modules, losses, check, on_epoch, task.num_examples(hg))
 
+    def _learn_by_hypergraphs(
+        self, network: Network, task: Targets, size: int, on_epoch: OnEpoch | None
+    ) -> None:
+        """The batches are drawn once, so that each keeps its operators from epoch to epoch."""
+        hg, device, head = task.hypergraph, self.torch_device, network.head
+        objective = self._objective(hg.inputs.shape[1], self._out_dim)
+        labelled = torch.tensor(task.hypergraph_ids()[task.nodes.numpy()]).unique()
+        shuffled = labelled[torch.randperm(len(labelled))]
+        batches = []
+        for chosen in shuffled.tensor_split(-(-len(labelled) // size)):
+            part = task.select(chosen.numpy())
+            steps = part.to(device).steps(self._to_device, head)
+            batches.append((self._inputs(network, part.hypergraph)[1], *next(steps)))
+
+        def losses() -> Iterator[Tensor]:
+            for turn in torch.randperm(len(batches)).tolist():
+                x, seen, labels = batches[turn]
+                with creating_on(device):
+                    loss = objective(network.encoder, seen, x, labels)
+                yield loss
+
+        def validate() -> tuple[float, float]:
+            return task.validate(self._answer(network, hg)[task.val_nodes])
+
+        modules = {"encoder": network.encoder, "objective": objective, "head": head}
+        check = validate if task.has_validation else None
+        self._train(modules, losses, check, on_epoch, task.num_examples(hg))
+
     def _infer(self, forward: Forward, network: Network, hg: Hypergraph) -> Tensor:
         if self.batch_size is None:
             return super()._infer(forward, network, hg)
+        if hg.boundaries:
+            infer, (parts, order) = super()._infer, _in_parts(hg, self.batch_size)
+            return torch.cat([infer(forward, network, part).cpu() for part in parts])[order]
         return self._in_batches(forward, network, hg, torch.arange(hg.num_nodes), self._sampler(hg))
 
     def _sampler(self, hg: Hypergraph) -> NeighbourSampler:
@@ -88,3 +124,11 @@ class MiniBatchEstimator(SupervisedEstimator):
         nodes = sample.places["node"]
         x = x.take_rows(nodes) if isinstance(x, SparseMatrix) else x.index_select(0, nodes)
         return sample.to(self.torch_device), network.scaler(x.to(self.torch_device))
+
+
+@derived
+def _in_parts(hg: Hypergraph, size: int) -> tuple[list[Hypergraph], Tensor]:
+    """A batch as smaller ones, and where each of its nodes is among theirs."""
+    assert hg.boundaries is not None
+    parts = [hg.select(slice(start, start + size)) for start in range(0, hg.num_hypergraphs, size)]
+    return parts, torch.tensor(np.argsort(hg.boundaries.nodes // size, kind="stable").argsort())

@@ -50,6 +50,12 @@ class ClosedFormEstimator(Estimator):
 
     @classmethod
     def refusal(cls, task: Task) -> str | None:
+        if task.is_supervised and task.needs_head:
+            return f"it has no encoder to train, and labels no {task.level}"
+        return cls._refusal_of_loss(task)
+
+    @classmethod
+    def _refusal_of_loss(cls, task: Task) -> str | None:
         if any(getattr(type(task), "loss", None) is known.loss for known in cls.solves):
             return None
         return f"it has no encoder to train, and does {', '.join(t.name for t in cls.solves)} alone"

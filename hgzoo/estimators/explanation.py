@@ -62,7 +62,7 @@ class Explanation:
         lifts = (support @ members - support[self.node] + support.mean()) / members.sum(axis=0)
         for turn in np.argsort(-lifts, kind="stable")[: max(CANDIDATES, top)]:
             left = sp.csc_array(([True], ([place], [own[turn]])), shape=incidence.shape)
-            without = replace(near, groups=replace(near.groups, incidence=incidence != left))
+            without = replace(near, groups=near.groups.rewired(incidence != left))
             others = whole.nodes[np.setdiff1d(members[:, [turn]].indices, self.node)]
             listed = ", ".join(others[:3]) + (f" and {len(others) - 3:,} more" * (len(others) > 3))
             name = str(whole.hyperedges[full[turn]])

@@ -48,7 +48,9 @@ class SelfSupervisedEstimator(GradientEstimator):
         hg, network = self._shown(data.hypergraph), copy.deepcopy(self.network_)
         with seeded(self.seed, self.torch_device):
             labels = task.supervision(hg, data, split, self.seed)
-            network.head = task.build_head(self.hidden_dim).to(self.torch_device)
+            network.head = task.build_head(self.hidden_dim)
+            network.cpu().fit_scalers(hg, self.normalize, self.row_length)
+            network.to(self.torch_device)
             self._fit_head(network, self._inputs(network, hg)[1], labels, self.probe_penalty)
             twin._adopt_trained(network, task, labels)
         return twin

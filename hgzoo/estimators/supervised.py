@@ -70,10 +70,15 @@ class SupervisedEstimator(GradientEstimator):
         return None if task.has_loss else "it trains on labels, and this task gives it none"
 
     def _build_network(self, num_features: int, task: Task) -> Network:
-        self._out_dim = task.num_outputs or self.hidden_dim
-        encoder = self.build_encoder(num_features, self._out_dim)
-        head = nn.Identity() if task.num_outputs else task.build_head(self.hidden_dim)
+        self._out_dim = self.hidden_dim if task.needs_head else task.num_outputs or 0
+        encoder = self._encoder_for(num_features, task)
+        if not task.needs_head:
+            return Network(num_features, encoder, nn.Identity())
+        head = task.build_trained_head(self.hidden_dim, num_features, self.dropout)
         return Network(num_features, encoder, head)
+
+    def _encoder_for(self, in_dim: int, task: Task) -> nn.Module:
+        return self.build_encoder(in_dim, self._out_dim)
 
     def _learn(self, network: Network, supervision: Supervision, on_epoch: OnEpoch | None) -> None:
         encoder, head, task = network.encoder, network.head, supervision.to(self.torch_device)

@@ -12,6 +12,7 @@ from hgzoo.core import CPU, Features, Hypergraph, creating_on
 from hgzoo.estimators.base import Estimator, Network, finite
 from hgzoo.estimators.hyperedge_questions import HyperedgeEstimator
 from hgzoo.estimators.search_space import Choice
+from hgzoo.nn import Readout
 from hgzoo.nn.training import Adam, OnEpoch, train
 from hgzoo.registry.parameters import Count, NonNegative, Positive
 from hgzoo.tasks import Supervision
@@ -77,8 +78,9 @@ class GradientEstimator(HyperedgeEstimator):
         # Against a mean loss, a fixed decay would weigh more with every further label. And with
         # every further layer, less of the loss's gradient arrives to resist it.
         usual = self.decay_scale / max(examples, _FEW) / max(self.num_layers - 1, 1) ** 2
+        is_free = not isinstance(modules.get("head"), Readout)  # a scorer has few weights
         stated = {
-            p: 0.0 if name.startswith("head.") else self.decay_of(name)
+            p: 0.0 if is_free and name.startswith("head.") else self.decay_of(name)
             for name, p in module.named_parameters()
         }
         decays = {p: usual if decay is None else decay for p, decay in stated.items()}

@@ -74,7 +74,8 @@ def on_folds(
     if len(asked) < 2 or not (held := task.folds(data, asked, folds, model.seed)):
         return None
     entrants, hg = {model.name: data}, data.hypergraph
-    if own.encoded[0] and hg.num_memberships:
+    is_plain = own.level == "node" and not own.is_batch  # else the hyperedges are all there is
+    if is_plain and own.encoded[0] and hg.num_memberships:
         bare = Hypergraph.from_incidence(sp.csr_array((hg.num_nodes, 0)), hg.features)
         entrants[f"{model.name}, without hyperedges"] = Dataset(bare, data.labels, task=task)
 
@@ -111,7 +112,7 @@ def on_folds(
     further = (m for m in metrics[len(task.metrics) :] if scores[m.key].notna().all())
     metric, compared = next(further, metrics[0]), [*entrants, *[*rows][-1:]][:2]
     one, other = (scores.loc[name, metric.key].tolist() for name in compared)
-    line = verdict(one, other, metric)
+    line = verdict(one, other, metric) if is_plain else ""
     by_class = task.fitted(data, Split(train=known)).by_class(scores.loc[model.name])
     return Estimate(shown, by_class, line, failures, metrics, sum(map(len, held)))
 

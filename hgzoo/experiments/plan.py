@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack
 
 import numpy as np
+import scipy.sparse as sp
 from pydantic_core import to_jsonable_python
 
 from hgzoo.core import Hypergraph, SparseMatrix, derived
@@ -65,7 +66,7 @@ class Problem:
                 raise data
             data = data.with_task(task)
             data.split(protocol)  # published splits may need a download of their own
-            own = data.protocol
+            own = data.protocol = protocol or data.protocol
         except DownloadError as error:
             data, own = error, task.protocol(CATALOGUE[name].protocol)
         return cls(name, data, tidy_protocol(protocol or own), task)
@@ -111,7 +112,8 @@ class Problem:
         """A hash of the hypergraph and its labels."""
         if not isinstance(self.data, Dataset):
             return ""
-        labels = repr(self.data.labels.tolist()).encode()
+        level = "" if self.data.level == "node" else self.data.level
+        labels = (level + repr(self.data.labels.tolist())).encode()
         return digest(fingerprint(self.data.hypergraph).encode(), labels)
 
 
@@ -165,6 +167,7 @@ class Request:
         if all(isinstance(data, DownloadError) for data in loaded):
             raise loaded[0]  # type: ignore[misc]
         task = find_task(choices.get("task") or _common_task(loaded))
+        task = task.on(_common_level(loaded)) if task.is_supervised else task
         self.task = replace(task, purpose="benchmark")
 
         # A model that cannot do the task is left out of a group, and refused if it is named.
@@ -204,7 +207,7 @@ class Request:
         check_seed(seed)
         grid, seeds = [], range(seed, seed + runs)
         for problem in self.problems:
-            for reference in self.task.references:
+            for reference in self.task.reference_rows:
                 source = source_of(reference, type(self.task))
                 grid += [Run(reference(s), source, problem, *problem.test(s)) for s in seeds]
             grid += [self.run(name, problem, s) for name in self.models for s in seeds]
@@ -244,7 +247,10 @@ def _listed(names: Any) -> Any:
 
 
 def _suited(datasets: Datasets, task: str | None) -> list[str | Dataset]:
-    """Shipped datasets whose labels do not suit the task are left out of a group, or refused."""
+    """Shipped datasets whose labels do not suit the task are left out of a group, or refused.
+
+    A group with several levels, such as ``all``, stands for its datasets with labels on nodes.
+    """
 
     def suits(source: str | Dataset) -> bool:
         if isinstance(source, Dataset) or not (info := CATALOGUE[source]).layout:
@@ -254,6 +260,8 @@ def _suited(datasets: Datasets, task: str | None) -> list[str | Dataset]:
 
     named = choose(datasets, list_datasets(), "dataset", also=Dataset, expand=False)
     every = choose(datasets, list_datasets(), "dataset", also=Dataset)
+    if len({CATALOGUE[source].level for source in every if isinstance(source, str)}) > 1:
+        every = [one for one in every if one in named or CATALOGUE[one].level == "node"]
     chosen = [source for source in every if suits(source) or (source in named and not task)]
     if refused := [source for source in (named if chosen else every) if source not in chosen]:
         raise InputError(f"{refused[0]} has no labels for {task}")
@@ -274,12 +282,24 @@ def _common_task(datasets: list[Dataset | DownloadError]) -> Task:
     return tasks.popitem()[1]
 
 
+def _common_level(datasets: list[Dataset | DownloadError]) -> str:
+    levels = {data.level: None for data in datasets if isinstance(data, Dataset)}
+    if len(levels) > 1:
+        raise InputError(
+            f"the labels are on the levels {' and '.join(levels)}; run each on its own"
+        )
+    return levels.popitem()[0]
+
+
 @derived
 def fingerprint(hg: Hypergraph) -> str:
-    """A hash of the memberships, weights and inputs."""
+    """A hash of the memberships, weights and inputs, and of all else that it carries."""
     x, tensors = hg.inputs, [hg.members.offsets, hg.members.columns, hg.weights]
     tensors += (
         [x.pattern.offsets, x.pattern.columns, x.values] if isinstance(x, SparseMatrix) else [x]
     )
-    shapes = json.dumps([list(x.shape), hg.features is None]).encode()
-    return digest(shapes, *(np.ascontiguousarray(tensor.numpy()) for tensor in tensors))
+    arrays = [*(tensor.numpy() for tensor in tensors), *(hg.boundaries or ())]
+    for own in (getattr(hg.attributes, name) for name in hg.attributes.given):
+        arrays += [own.data, own.indices, own.indptr] if sp.issparse(own) else [own]
+    shapes = json.dumps([list(x.shape), hg.features is None, *hg.attributes.given]).encode()
+    return digest(shapes, *map(np.ascontiguousarray, arrays))

@@ -142,5 +142,6 @@ def _submit(runs: list[Run], submit: pools.Submit) -> pools.Measured:
     assert isinstance(data, Dataset)
     hg, labels = data.hypergraph, None if pd.isna(data.labels).all() else data.labels
     splits = [(run.split, run.scored) for run in runs if run.split]
-    job = Job(first.model, first.problem.task, labels, splits, first.source.libraries)
+    task, libraries = first.problem.task, first.source.libraries
+    job = Job(first.model, task, labels, splits, libraries, data.level, data.protocol)
     return submit(job, hg, digest(repr([fingerprint(hg), hg.feature_names]).encode()))

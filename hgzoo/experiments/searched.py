@@ -25,7 +25,8 @@ class Searched(BaseModel, frozen=True, extra="forbid"):
 
     def bears_on(self, task: Task) -> bool:
         """Whether that task scores what this one read: both nodes, or both hyperedges."""
-        return find_task(self.task).level == task.level
+        own = find_task(self.task)
+        return (own.is_supervised and task.is_supervised) or own.level == task.level
 
     def positions(self, data: Dataset) -> Positions:
         """Of the nodes or hyperedges that it trained on or scored."""

@@ -16,7 +16,7 @@ from hgzoo.tasks import ClassTargets
 PAPER = Paper(
     "Chaewoon Bae and Doyun Choi and Jaehyun Lee and Jaemin Yoo",
     2025,
-    "Parameter-Free Hypergraph Neural Network for Few-Shot Node ClassTargets",
+    "Parameter-Free Hypergraph Neural Network for Few-Shot Node Classification",
     conference="Advances in Neural Information Processing Systems",
     arxiv="2510.21462",
 )

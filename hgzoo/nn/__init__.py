@@ -43,6 +43,8 @@ from hgzoo.nn.pointwise import PReLU as PReLU
 from hgzoo.nn.pointwise import dropout as dropout
 from hgzoo.nn.pointwise import elu as elu
 from hgzoo.nn.pointwise import relu_dropout as relu_dropout
+from hgzoo.nn.readouts import AttributeScaler as AttributeScaler
+from hgzoo.nn.readouts import Readout as Readout
 from hgzoo.nn.reconstruction import reconstruction_cosines as reconstruction_cosines
 from hgzoo.nn.scaling import FeatureScaler as FeatureScaler
 from hgzoo.nn.scaling import Normalization as Normalization

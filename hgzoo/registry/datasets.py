@@ -21,6 +21,7 @@ class DatasetInfo:
     files: str = ""  #: ``<owner>/<repo>/<path>``, up to where the files' names differ.
     protocol: str = "per-class:20"
     task: str | None = None  #: That its labels are for, if not the default one.
+    level: str = "node"  #: What has those labels.
 
 
 CATALOGUE: dict[str, DatasetInfo] = {}  #: It is filled once ``list_datasets`` has been called.

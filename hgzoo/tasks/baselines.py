@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from hgzoo.core import Hypergraph, RoundTrip, derived, power, sum_to_nodes
+from hgzoo.core.attributes import selection
 from hgzoo.core.inputs import tensor_to_scipy
 from hgzoo.data import Dataset, Split
 from hgzoo.nn import Restarted
 from hgzoo.tasks.labelled import Baseline
 
 _STEPS, _RESTART = 20, 0.2
+_DAMPING = 4
 
 
 @dataclass
@@ -45,7 +47,7 @@ class LabelPropagation(Baseline):
     name = "label propagation"
 
     def solve(self, hg: Hypergraph, labels: Any) -> NDArray[Any]:
-        seeds = torch.zeros(hg.num_nodes, len(labels.classes))
+        seeds = torch.zeros(hg.num_nodes, labels.task.num_outputs)
         seeds[labels.nodes] = labels.one_hot()
         # A node that no label reaches gets the classes' shares.
         scores = propagate(hg, seeds, _STEPS) + 1e-9 * labels.one_hot().mean(0)
@@ -62,7 +64,9 @@ class Commonest(Baseline):
         return super().fit(data, Split(train=np.union1d(split.train, split.test)))
 
     def solve(self, hg: Hypergraph, labels: Any) -> NDArray[Any]:
-        is_commonest = np.arange(len(labels.classes)) == labels.targets.bincount().argmax().item()
+        is_commonest = (
+            np.arange(labels.task.num_outputs) == labels.targets.bincount().argmax().item()
+        )
         return np.tile(np.where(is_commonest, 0.0, -100.0), (hg.num_nodes, 1))
 
 
@@ -84,6 +88,20 @@ def nearby_means(hg: Hypergraph, nodes: Tensor, values: Tensor) -> Tensor:
     seeds[nodes] = torch.cat([torch.ones(len(nodes), 1), values], dim=1)
     arrived = Restarted(_symmetric(hg), _RESTART, _STEPS) @ seeds
     return arrived[:, 1:] / (arrived[:, :1].clamp(min=0) + 0.05 * arrived[:, 0].mean())
+
+
+def additive_effects(sides: NDArray[Any], y: NDArray[Any], count: int) -> NDArray[np.float32]:
+    """``(count, d)``: the e with the least ``‖e[sides[0]] + e[sides[1]] − y‖² + 4 ‖e‖²``.
+
+    The two rows of ``sides`` share no number, and y is centred. It takes turns between them.
+    """
+    effects = np.zeros((count, y.shape[1]), np.float32)
+    sums = [selection(own, count).T.tocsr() for own in sides]
+    damped = np.bincount(sides.ravel(), minlength=count)[:, None] + _DAMPING
+    for _ in range(10):
+        for own, other, add in zip(sides, sides[::-1], sums, strict=True):
+            effects[own] = (add @ (y - effects[other]) / damped)[own]
+    return effects
 
 
 def propagate(hg: Hypergraph, seeds: Tensor, steps: int) -> Tensor:

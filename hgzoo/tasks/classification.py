@@ -21,7 +21,13 @@ from hgzoo.tasks.baselines import Commonest, LabelPropagation, LogisticRegressio
 from hgzoo.tasks.labelled import SupervisedTask, Targets, with_probabilities
 from hgzoo.tasks.metrics import Metric
 from hgzoo.tasks.probe import Probe
-from hgzoo.tasks.task import Scores
+from hgzoo.tasks.task import Reference, Scores
+
+
+class LinearReference(LogisticRegression):
+    """Under a name that can be part of a file's."""
+
+    name = "logistic-regression"
 
 
 @register_task("classification")
@@ -30,7 +36,6 @@ class Classification(SupervisedTask):
     """The outputs are logits, a target is a place among ``classes``, and the loss cross-entropy."""
 
     metrics = Metric("accuracy", "Accuracy"), Metric("macro_f1", "Macro-F1")
-    fold_references = LogisticRegression, LabelPropagation, Commonest
     has_quotes, options = True, ("probabilities", "balanced")
 
     classes: tuple[Any, ...] = ()  #: Those of the training nodes, sorted.
@@ -40,14 +45,19 @@ class Classification(SupervisedTask):
     def num_outputs(self) -> int:
         return len(self.classes)
 
+    @property
+    def reference_rows(self) -> tuple[type[Reference], ...]:
+        """On nodes, the papers' baselines serve instead."""
+        return () if self.level == "node" else (LinearReference,)
+
     def protocol(self, own: str | None) -> str:
-        return own or "per-class:20"
+        return own or ("per-class:20" if self.level == "node" else "ratio:0.5/0.25")
 
     def learn(self, labels: Labels) -> dict[str, Any]:
         classes = np.unique(labels)
         if len(classes) < 2:
             raise InputError(
-                f"every training node has the label {classes.tolist()[0]!r}; "
+                f"every training {self.level} has the label {classes.tolist()[0]!r}; "
                 "classification needs at least two classes"
             )
         are_measured = classes.dtype.kind == "f" and (classes % 1).any()
@@ -60,6 +70,8 @@ class Classification(SupervisedTask):
         return {"classes": tuple(classes.tolist())}
 
     def supervision(self, hg: Hypergraph, data: Dataset, split: Split, seed: int) -> Targets:
+        if self.needs_head:
+            return super().supervision(hg, data, split, seed)
         return ClassTargets(self, hg, data, split)
 
     def encode(self, labels: Labels) -> Tensor:
@@ -110,6 +122,11 @@ class Classification(SupervisedTask):
         return {"accuracy": float(hits.mean()), "macro_f1": float(f1.mean())}
 
     @property
+    def fold_references(self) -> tuple[type[Reference], ...]:
+        spreading = () if self.level == "hypergraph" else (LabelPropagation,)
+        return LogisticRegression, *spreading, Commonest
+
+    @property
     def fold_metrics(self) -> tuple[Metric, ...]:
         """Accuracy hardly shows whether a rare class is found, so of two classes AUC decides."""
         return *self.metrics, Metric("auc", "AUC")
@@ -155,10 +172,6 @@ class ClassTargets(Targets):
         twin, counts = copy.copy(self), self.targets.bincount()
         twin._class_weights = counts.max() / counts if counts.min() < counts.max() else None
         return twin
-
-    def one_hot(self) -> Tensor:
-        """``(training nodes, classes)``."""
-        return F.one_hot(self.targets, len(self.classes)).float()
 
     def class_centres(self, *views: Tensor) -> Tensor:
         """The mean of each class that occurs, over ``views`` that have a row per training node."""

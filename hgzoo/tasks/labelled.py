@@ -5,9 +5,10 @@ from __future__ import annotations
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import repeat
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -16,13 +17,17 @@ import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from hgzoo.core import CPU, Hypergraph
+from hgzoo.core import CPU, Hypergraph, derived
+from hgzoo.core.attributes import selection
 from hgzoo.data import Dataset, Split
 from hgzoo.data.labels.kind import Labels
-from hgzoo.data.levels import LEVELS
-from hgzoo.data.protocols import in_development, stratified_folds, tidy_protocol
+from hgzoo.data.levels import LEVELS, BlockIds, boundaries_of
+from hgzoo.data.profiles import local_profile
+from hgzoo.data.protocols import RANDOM, in_development, stratified_folds, tidy_protocol
 from hgzoo.data.split import Positions
 from hgzoo.errors import InputError
+from hgzoo.nn import Perceptron
+from hgzoo.nn.readouts import Readout, Widths
 from hgzoo.tasks.metrics import Metric
 from hgzoo.tasks.probe import Probe
 from hgzoo.tasks.task import Fold, Reference, Scores, Steps, Supervision, Task
@@ -41,6 +46,12 @@ class SupervisedTask(Task):
 
     is_supervised, default_model = True, "auto"
     options: ClassVar[tuple[str, ...]] = ()  #: Those of ``Predictor.predict`` that it takes.
+
+    #: What a network reads of nodes that have no features, if not the incidence matrix.
+    stand_in: Literal["ids", "profiles"] | None = None
+    widths: Widths = field(
+        default_factory=Widths
+    )  #: Of what the hyperedges and memberships of the fit carried.
 
     @property
     @abstractmethod
@@ -79,11 +90,14 @@ class SupervisedTask(Task):
         """
         return pd.DataFrame({"value": model.predict(hg), "given": None})
 
+    def on(self, level: str) -> Self:
+        return replace(self, level=level)
+
     def protocol(self, own: str | None) -> str:
-        return own if own and not tidy_protocol(own).startswith("per-class") else "ratio:0.5"
+        return own if own and not _is_per_class(own) else "ratio:0.5"
 
     def split(self, data: Dataset, protocol: str, seed: int) -> Split:
-        if tidy_protocol(protocol).startswith("per-class") and self.protocol(protocol) != protocol:
+        if _is_per_class(protocol) and self.protocol(protocol) != protocol:
             raise InputError(f"{self.name} has no single class for a node; split by ratio:TRAIN")
         return super().split(data, protocol, seed)
 
@@ -105,20 +119,44 @@ class SupervisedTask(Task):
 
     def folds(self, data: Dataset, nodes: Positions, count: int, seed: int) -> list[Positions]:
         """At most ``count`` parts of the labelled ``nodes``, for cross-validation."""
-        return stratified_folds(nodes, self.labels.strata(data.labels_of(nodes)), count, seed)
+        strata = self.labels.strata(data.labels_of(nodes))
+        return stratified_folds(nodes, strata, count, seed, data.blocks(nodes))
 
     def fitted(self, data: Dataset, split: Split) -> Self:
-        return replace(self, level=data.level, **self.learn(data.labels_of(split.train)))
+        hg, learned = data.hypergraph, self.learn(data.labels_of(split.train))
+        if hg.features is None and (hg.boundaries or data.level != "node"):
+            learned["stand_in"] = "profiles" if hg.boundaries else "ids"
+        return replace(self, level=data.level, widths=Widths.of(hg), **learned)
+
+    def prepare(self, hg: Hypergraph, num_columns: int | None = None) -> Hypergraph:
+        """A column of the incidence matrix means nothing in another hypergraph, and would let a
+        network learn each training hyperedge by heart."""
+        if self.stand_in is None:
+            return hg
+        if hg.features is not None:
+            raise InputError("the model was fitted without features, but this hypergraph has some")
+        return _with_ids(hg, num_columns) if self.stand_in == "ids" else _with_profiles(hg)
 
     def learn(self, labels: Labels) -> dict[str, Any]:
         """The values of its fields that the training ``labels`` decide."""
         return {}
 
     def supervision(self, hg: Hypergraph, data: Dataset, split: Split, seed: int) -> Targets:
-        return Targets(self, hg, data, split)
+        return (Targets if self.level == "node" else ReadoutTargets)(self, hg, data, split)
+
+    @property
+    def needs_head(self) -> bool:
+        return self.level != "node"
 
     def build_head(self, dim: int) -> nn.Module:
-        return Probe(dim, self.num_outputs)
+        probe = partial(Probe, num_outputs=self.num_outputs)
+        return Readout(self.level, dim, self.widths, probe) if self.needs_head else probe(dim)
+
+    def build_trained_head(self, dim: int, num_features: int, dropout: float) -> nn.Module:
+        def perceptron(width: int) -> nn.Module:
+            return Perceptron([width, dim, self.num_outputs], dropout)
+
+        return Readout(self.level, dim, self.widths, perceptron, num_features)
 
     def solve_probe(self, probe: Probe, rows: Tensor, targets: Tensor, penalty: float) -> None:
         """Gives ``probe`` the least summed loss on ``rows`` plus ``penalty · ½‖weight‖²``."""
@@ -153,7 +191,7 @@ class SupervisedTask(Task):
     @property
     def fold_references(self) -> tuple[type[Reference], ...]:
         """The rows beside a model's cross-validation. The last one ignores the hypergraph."""
-        return self.references
+        return self.reference_rows
 
     @property
     def fold_metrics(self) -> tuple[Metric, ...]:
@@ -178,10 +216,15 @@ class Targets(Supervision):
         self.targets = task.encode(data.labels_of(split.train))
         self.val_targets = task.encode(data.labels_of(split.val))
         self.has_validation = len(self.val_nodes) > 0
+        self.blocks = _blocks_kept(data, split)  #: Of ``nodes``, for a model's own folds.
 
     def rows(self, outputs: Tensor, positions: Tensor) -> Tensor:
         """From ``(nodes, d)`` outputs to a row for each of ``positions`` on the task's level."""
-        return LEVELS[self.task.level].read_out(self.hypergraph, outputs).index_select(0, positions)
+        return outputs.index_select(0, positions)
+
+    def one_hot(self) -> Tensor:
+        """If the targets are classes, ``(training nodes, classes)``."""
+        return F.one_hot(self.targets, self.task.num_outputs).float()
 
     def loss(self, outputs: Tensor) -> Tensor:
         """The task's loss on the training labels, from the ``outputs`` of all nodes."""
@@ -192,6 +235,20 @@ class Targets(Supervision):
         part = copy.copy(self)
         part.nodes, part.targets = torch.arange(len(chosen)), self.targets[chosen]
         part.val_targets = self.val_targets[:0]  # so that they are not moved with every batch
+        return part
+
+    def hypergraph_ids(self) -> BlockIds:
+        """In a batch, the hypergraph of each item on the task's level."""
+        hg = self.hypergraph
+        return LEVELS[self.task.level].hypergraph_ids(hg, boundaries_of(hg))
+
+    def select(self, hypergraphs: NDArray[Any]) -> Self:
+        """For ``self.hypergraph.select(hypergraphs)``, with the training labels in those."""
+        is_there = np.isin(self.hypergraph_ids(), hypergraphs)
+        chosen = torch.tensor(np.flatnonzero(is_there[self.nodes.numpy()]))
+        part = self.batch(chosen)
+        part.hypergraph = self.hypergraph.select(hypergraphs)
+        part.nodes = torch.tensor(is_there.cumsum() - 1)[self.nodes[chosen]]
         return part
 
     def num_examples(self, hg: Hypergraph) -> int:
@@ -208,16 +265,42 @@ class Targets(Supervision):
 
     def fit_head(self, head: Probe, embed: Callable[[Hypergraph], Tensor], penalty: float) -> None:
         """Validation labels, if there are any, adjust the ``penalty``."""
-        embeddings = embed(self.hypergraph)
+        self._fit_probe(head, embed(self.hypergraph), penalty)
+
+    def _fit_probe(self, head: Probe, embeddings: Tensor, penalty: float) -> None:
         head.centre.copy_(embeddings.mean(0))
-        rows = head.standardize(self.rows(embeddings, self.nodes))
+        rows = head.standardize(embeddings[self.nodes])
 
         def score_after_fitting(factor: float) -> tuple[float, float]:
             self.task.solve_probe(head, rows, self.targets, penalty * factor)
-            return self.validate(self.held_out(embeddings, head))
+            return self.validate(head(embeddings[self.val_nodes]))
 
         best = max(_PENALTY_FACTORS, key=score_after_fitting) if self.has_validation else 1.0
         self.task.solve_probe(head, rows, self.targets, penalty * best)
+
+
+class ReadoutTargets(Targets):
+    """Labels on another level than nodes. ``nodes`` holds the positions of its items."""
+
+    head: Readout
+
+    def rows(self, outputs: Tensor, positions: Tensor) -> Tensor:
+        return self.head(self.hypergraph, outputs, positions)
+
+    def num_examples(self, hg: Hypergraph) -> int:
+        """A table of ids grows with the data, so its weight decay must not fall to nothing."""
+        return min(len(self.nodes), 1_000) if self.task.stand_in == "ids" else len(self.nodes)
+
+    def steps(self, prepare: Callable[[Hypergraph], Hypergraph], head: Any) -> Steps:
+        self.head = head
+        return super().steps(prepare, head)
+
+    def held_out(self, outputs: Tensor, head: nn.Module) -> Tensor:
+        return head(self.hypergraph, outputs, self.val_nodes)
+
+    def fit_head(self, head: Any, embed: Callable[[Hypergraph], Tensor], penalty: float) -> None:
+        if isinstance(head.last, Probe):  # any other has trained with the encoder
+            self._fit_probe(head.last, head.read(self.hypergraph, embed(self.hypergraph)), penalty)
 
 
 class Baseline(Reference, ABC):
@@ -225,11 +308,15 @@ class Baseline(Reference, ABC):
 
     @abstractmethod
     def solve(self, hg: Hypergraph, labels: Any) -> NDArray[Any]:
-        """``(nodes, num_outputs)`` outputs, from the :class:`Targets` ``labels``."""
+        """``(nodes, num_outputs)`` outputs, from the :class:`Targets` ``labels``.
+
+        On any level, the nodes of ``hg`` are the items that have labels.
+        """
 
     def fit(self, data: Dataset, split: Split, **_: Any) -> Self:
-        labels = super().fit(data, split).task_.supervision(data.hypergraph, data, split, self.seed)
-        self._outputs = torch.tensor(self.solve(data.hypergraph, labels), device=CPU)
+        hg = _as_nodes(data.hypergraph, data.level)
+        labels = super().fit(data, split).task_.supervision(hg, data, split, self.seed)
+        self._outputs = torch.tensor(self.solve(hg, labels), device=CPU)
         self.task_ = self.task_.calibrated(labels, lambda: self._outputs)
         return self
 
@@ -242,7 +329,43 @@ class Baseline(Reference, ABC):
         return self.task_.decode(self._outputs)
 
 
+def _is_per_class(protocol: str) -> bool:
+    return tidy_protocol(protocol).removeprefix(RANDOM).startswith("per-class")
+
+
+def _blocks_kept(data: Dataset, split: Split) -> BlockIds | None:
+    """For the training items, the coarsest grouping that ``split`` keeps together for the most
+    part. It reads the positions of the other items, and none of their labels."""
+    if not len(held := np.concatenate([split.val, split.test])):
+        return data.blocks(split.train)
+    for blocks in LEVELS[data.level].groupings(data.hypergraph):
+        parted = np.isin(blocks[held], blocks[split.train]).sum()
+        if 4 * parted <= (np.bincount(blocks)[blocks[held]] > 1).sum():
+            return blocks[split.train]
+    return None
+
+
+@derived
+def _with_ids(hg: Hypergraph, count: int | None) -> Hypergraph:
+    """A column for each of the fit's ``count`` nodes. They are known by id, or else by position."""
+    places = np.arange(hg.num_nodes) if hg.origin is None else hg.origin.nodes
+    count = count or hg.num_nodes
+    return hg.with_features(selection(np.where(places < count, places, -1), count))
+
+
+@derived
+def _with_profiles(hg: Hypergraph) -> Hypergraph:
+    return hg.with_features(local_profile(hg))
+
+
+@derived
+def _as_nodes(hg: Hypergraph, level: str) -> Hypergraph:
+    if level == "node" and hg.features is None and hg.boundaries:
+        hg = _with_profiles(hg)
+    return LEVELS[level].as_nodes(hg)
+
+
 def with_probabilities(frame: pd.DataFrame, scores: NDArray[Any], classes: Any) -> pd.DataFrame:
     """With a column for each class. If any is named like another column, all start with ``p_``."""
-    prefix = "p_" if {"node", *frame.columns} & {*classes} else ""
+    prefix = "p_" if {"node", "hyperedge", "hypergraph", *frame.columns} & {*classes} else ""
     return frame.join(pd.DataFrame(scores, columns=classes).add_prefix(prefix))

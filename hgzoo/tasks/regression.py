@@ -15,10 +15,10 @@ from hgzoo.data.labels.kind import Labels
 from hgzoo.data.labels.numeric import NumericLabels
 from hgzoo.errors import InputError
 from hgzoo.registry import register_task
-from hgzoo.tasks.baselines import Mean, design_matrix, nearby_means
+from hgzoo.tasks.baselines import Mean, additive_effects, design_matrix, nearby_means
 from hgzoo.tasks.labelled import Baseline, SupervisedTask, Targets
 from hgzoo.tasks.metrics import Metric
-from hgzoo.tasks.task import Scores
+from hgzoo.tasks.task import Reference, Scores
 
 
 class Ridge(Baseline):
@@ -48,6 +48,19 @@ class NeighbourMean(Baseline):
         return nearby_means(hg, labels.nodes, labels.targets).numpy()
 
 
+class TwoMeans(Baseline):
+    """For memberships: the mean, plus a damped mean residual of the node and of the hyperedge."""
+
+    name = "node-and-hyperedge-means"
+
+    def solve(self, hg: Hypergraph, labels: Targets) -> NDArray[Any]:
+        sides = hg.incidence().indices.reshape(-1, 2).T  # in the line expansion, each is in two
+        effects = additive_effects(
+            sides[:, labels.nodes], labels.targets.numpy(), hg.num_hyperedges
+        )
+        return effects[sides].sum(0)
+
+
 @register_task("regression")
 @dataclass(frozen=True, kw_only=True)
 class Regression(SupervisedTask):
@@ -66,6 +79,11 @@ class Regression(SupervisedTask):
     @property
     def num_outputs(self) -> int:
         return 1
+
+    @property
+    def reference_rows(self) -> tuple[type[Reference], ...]:
+        own = {"membership": (Ridge, TwoMeans, Mean), "hypergraph": (Ridge, Mean)}
+        return own.get(self.level, self.references)
 
     def learn(self, labels: Labels) -> dict[str, Any]:
         if labels.min() == labels.max():

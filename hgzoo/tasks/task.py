@@ -52,9 +52,14 @@ class Task(ABC):
     purpose: Literal["fit", "benchmark", "folds"] = field(default="fit", repr=False)
 
     @property
+    def reference_rows(self) -> tuple[type[Reference], ...]:
+        """The ``references``, and any that its level adds."""
+        return self.references
+
+    @property
     def style(self) -> TableStyle:
         """How tables show its scores."""
-        names = [reference.name for reference in self.references]
+        names = [reference.name for reference in self.reference_rows]
         listed = " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
         rows = f" {listed} {'are reference rows' if names[1:] else 'is a reference row'}."
         first = (self.notes[0] + rows).strip() if names else self.notes[0]
@@ -64,6 +69,12 @@ class Task(ABC):
     def state(self) -> dict[str, Any]:
         """The fields that are saved with a model."""
         return {own.name: getattr(self, own.name) for own in fields(self) if own.repr}
+
+    def on(self, level: str) -> Self:
+        """For a dataset whose labels are on ``level``."""
+        if level != "node" and type(self.labels) is not LabelKind:
+            raise InputError(f"{self.name} needs labels on nodes, and not on each {level}")
+        return self
 
     def protocol(self, own: str | None) -> str:
         """The default protocol, on a dataset that has ``own`` for another task, or none."""
@@ -75,10 +86,9 @@ class Task(ABC):
             splits = data.published_splits()
             return Split(**splits[seed % len(splits)].parts())  # a copy: the list is shared
         if not len(nodes := np.flatnonzero(~pd.isna(data.labels))):
-            raise InputError(f"this needs labels, and no node of {data.name} has one")
-        return draw_split(
-            protocol, nodes, self.labels.strata(data.labels_of(nodes)), seed, data.name
-        )
+            raise InputError(f"this needs labels, and no {data.level} of {data.name} has one")
+        strata = self.labels.strata(data.labels_of(nodes))
+        return draw_split(protocol, nodes, strata, seed, data.name, data.blocks(nodes, protocol))
 
     def final_split(self, data: Dataset, seed: int) -> Split:
         """For a fit that is to be used rather than tested, and so learns from all of ``data``."""
@@ -116,6 +126,18 @@ class Task(ABC):
     @abstractmethod
     def build_head(self, dim: int) -> nn.Module:
         """An untrained module that answers from embeddings of width ``dim``."""
+
+    @property
+    def needs_head(self) -> bool:
+        """Whether an encoder that trains on its loss gives embeddings, and not the outputs."""
+        return not self.num_outputs
+
+    def build_trained_head(self, dim: int, num_features: int, dropout: float) -> nn.Module:
+        """Like ``build_head``, for one that trains with the encoder, under its ``dropout``.
+
+        The encoder reads ``num_features`` columns.
+        """
+        return self.build_head(dim)
 
     def calibrated(self, supervision: Any, outputs: Callable[[], Tensor]) -> Self:
         """With what it learns from the trained network's ``outputs()``, such as a threshold."""

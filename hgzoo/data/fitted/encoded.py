@@ -8,6 +8,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from hgzoo.core import Origin
+from hgzoo.core.attributes import selection
 from hgzoo.data.groups import Groups
 
 
@@ -31,16 +32,8 @@ class Encoded:
     def among(self, nodes: NDArray[np.intp]) -> Self:
         """Just these nodes, with what they are of each hyperedge."""
         incidence = sp.csc_array(self.groups.incidence.tocsr()[nodes])
-        kept, own = np.flatnonzero(np.diff(incidence.indptr)), self.groups
-        weights = None if own.weights is None else own.weights[kept]
-        groups = Groups(own.nodes[nodes], own.hyperedges[kept], incidence[:, kept], weights)
+        kept = np.flatnonzero(np.diff(incidence.indptr))
+        groups = self.groups.rewired(incidence[:, kept], nodes, kept)
         features = None if self.features is None else self.features[nodes]
         origin = Origin(self.origin.nodes[nodes], self.origin.hyperedges[kept])
         return replace(self, groups=groups, features=features, origin=origin)
-
-
-def selection(places: NDArray[np.intp], count: int) -> sp.csr_array:
-    """``(places, count)``: a one in each row at its place, unless that is −1."""
-    known = np.flatnonzero(places >= 0)
-    entries = np.ones(len(known), np.float32), (known, places[known])
-    return sp.csr_array(entries, shape=(len(places), count))

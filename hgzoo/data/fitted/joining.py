@@ -1,11 +1,14 @@
 """Joins later files to the hypergraph of the fit, so that no answer rests on one file alone."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from hgzoo.core import Origin
+from hgzoo.core import Attributes, Origin
+from hgzoo.core.attributes import find_entries
 from hgzoo.data.fitted.encoded import Encoded
 from hgzoo.data.groups import Groups
 
@@ -14,12 +17,13 @@ NEWER_VERSION = 0.75
 
 
 def joined(
-    fit: Encoded, later: Encoded, is_described: NDArray[np.bool_]
+    fit: Encoded, later: Encoded, is_described: NDArray[np.bool_], has_columns: bool = True
 ) -> tuple[Encoded, NDArray[np.intp]]:
     """The fit's nodes and hyperedges and then the new ones; and the place of each later node.
 
     Memberships add up, but a newer version replaces those of the nodes that it lists. A later
-    weight wins, and so does the row of features of a node that ``is_described``.
+    weight wins, and so does the row of features of a node that ``is_described``. So does what a
+    hyperedge or a membership carries, if the later files have all the columns for that.
     """
     old, new = fit.groups, later.groups
     (node_places, node_origin), (hyperedge_places, hyperedge_origin) = (
@@ -49,6 +53,21 @@ def joined(
         np.concatenate([before.col[kept], hyperedge_ids]),
         weights,
     )
+    if old.attributes.given:
+        whole = groups.incidence.tocoo()
+        in_later = (
+            _inverse(*own) for own in zip((node_places, hyperedge_places), shape, strict=True)
+        )
+        sources = []
+        for part, (nodes, hyperedges) in ((old, (node_origin, hyperedge_origin)), (new, in_later)):
+            found = find_entries(part.incidence, nodes[whole.row], hyperedges[whole.col])
+            sources.append((hyperedges, found))
+        rows_of = (
+            np.where((now >= 0) & (has_columns | (then < 0)), count + now, then)
+            for then, now, count in zip(*sources, (len(old.hyperedges), before.nnz), strict=True)
+        )
+        both_kinds = Attributes.stacked([old.attributes, new.attributes])
+        groups = replace(groups, attributes=both_kinds.taken(*rows_of))
 
     features = fit.features
     if features is not None and later.features is not None:
@@ -57,6 +76,12 @@ def joined(
         both = [features, later.features]
         features = (sp.vstack(both, "csr") if sp.issparse(features) else np.vstack(both))[rows]
     return Encoded(groups, features, Origin(node_origin, hyperedge_origin)), node_places
+
+
+def _inverse(places: NDArray[np.intp], count: int) -> NDArray[np.intp]:
+    found = np.full(count, -1)
+    found[places] = np.arange(len(places))
+    return found
 
 
 def _set_apart(old: pd.Index, new: pd.Index) -> pd.Index:

@@ -8,9 +8,11 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from hgzoo.core import Origin
-from hgzoo.data.fitted.encoded import Encoded, selection
+from hgzoo.core.attributes import find_entries, selection
+from hgzoo.data.fitted.encoded import Encoded
 from hgzoo.data.groups import Groups
 from hgzoo.data.io.cells import shorten
+from hgzoo.data.item_ids import hypergraphs_of
 from hgzoo.data.positional import agreement
 from hgzoo.errors import InputError
 
@@ -165,3 +167,30 @@ def _are_misfits(fit: Encoded, features: Any, joins: Any, is_new: NDArray[np.boo
     means = normalize(fit.groups.incidence.T.astype(float), "l1") @ before
     found = (now * (normalize(joins[rows], "l1") @ means)).mean(1)
     return bool(found.mean() + 3 * found.std() / len(rows) ** 0.5 < usual[is_telling].mean() / 2)
+
+
+def match_hypergraphs(fit: Groups, later: Groups, join: Join) -> Origin:
+    """For files of several hypergraphs. One is the fit's if its name and memberships are."""
+    nodes, hyperedges = (
+        fit.nodes.get_indexer(later.nodes),
+        fit.hyperedges.get_indexer(later.hyperedges),
+    )
+    (names, own), (known, before) = hypergraphs_of(later), hypergraphs_of(fit)
+    entries = later.incidence.tocoo()
+    is_repeated = find_entries(fit.incidence, nodes[entries.row], hyperedges[entries.col]) >= 0
+    sizes = np.bincount(before.nodes[fit.incidence.indices], minlength=len(known) + 1)
+    counts = (np.bincount(own.nodes[entries.row], w, len(names)) for w in (is_repeated, None))
+    is_same = np.all([count == sizes[known.get_indexer(names)] for count in counts], axis=0)
+    is_same = is_same if join is None else np.full(len(names), join is True)
+    return Origin(
+        np.where(is_same[own.nodes], nodes, -1), np.where(is_same[own.hyperedges], hyperedges, -1)
+    )
+
+
+def without_namesakes(fit: Groups, later: Groups, origin: Origin) -> Origin:
+    """Where hyperedges have the labels, one with a known id but mostly other members is new."""
+    entries = later.incidence.tocoo()
+    places = find_entries(fit.incidence, origin.nodes[entries.row], origin.hyperedges[entries.col])
+    repeated = np.bincount(entries.col, places >= 0, len(later.hyperedges))
+    sizes = np.diff(later.incidence.indptr), np.diff(fit.incidence.indptr)[origin.hyperedges]
+    return Origin(origin.nodes, np.where(2 * repeated > np.maximum(*sizes), origin.hyperedges, -1))

@@ -9,9 +9,10 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 from scipy.special import bdtr
 
+from hgzoo.core.attributes import selection
 from hgzoo.data.columns import Date, Number, Words
 from hgzoo.data.features import Encoding
-from hgzoo.data.fitted.encoded import Encoded, selection
+from hgzoo.data.fitted.encoded import Encoded
 from hgzoo.data.groups import Groups
 from hgzoo.data.ids import misspelt
 from hgzoo.data.io.cells import Texts, shorten

@@ -10,6 +10,7 @@ import pandas as pd
 from pydantic import BaseModel, JsonValue
 
 from hgzoo.core import Origin
+from hgzoo.data.carried import CarriedEncoding
 from hgzoo.data.features import Encoding
 from hgzoo.data.groups import Groups
 from hgzoo.data.io.context import Context, Found, ReadOptions
@@ -27,6 +28,19 @@ class Schema(BaseModel):
     layout: dict[str, Any] = {}  #: The reading options of the fit.
     found: Found = Found(form="rows")  #: Earlier formats took any line for a hyperedge.
     balanced: bool = False  #: It decides as if all classes were equally common.
+    level: str = "node"  #: What the labels belong to.
+    carried: CarriedEncoding = CarriedEncoding()  #: Of the hyperedges' and memberships' columns.
+    #: The labels are single memberships, so later files may add others to the same hyperedges.
+    are_scattered: bool = False
+
+    @property
+    def is_batch(self) -> bool:
+        return "hypergraph_column" in self.found
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the labels are on the nodes of one hypergraph."""
+        return self.level == "node" and not self.is_batch
 
     def context(self, options: ReadOptions, holds_data: bool) -> Context:
         """For reading later files as those of the fit were."""

@@ -4,5 +4,6 @@ FORMS = (
     *("memberships", "member-lists", "rows", "named-rows", "hyperedge-node", "node-hyperedge"),
     *("incidence", "hmetis", "matrix-market", "gmt", "simplices", "json"),
 )
+LEVEL_NAMES = ("node", "hyperedge", "membership", "hypergraph")
 LIFTS = ("cliques", "neighbourhoods")
 DATE_ORDERS = ("dmy", "mdy")

@@ -9,7 +9,8 @@ from typing import Any, Literal
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from hgzoo.data.io.cells import fold
-from hgzoo.data.io.choices import DATE_ORDERS, FORMS, LIFTS
+from hgzoo.data.io.choices import DATE_ORDERS, FORMS, LEVEL_NAMES, LIFTS
+from hgzoo.data.io.listing import Listing
 from hgzoo.errors import InputError
 from hgzoo.registry.names import resolve, unknown
 
@@ -31,10 +32,12 @@ class ReadOptions:
 
     node_column: str | None = None
     hyperedge_column: str | None = None
+    hypergraph_column: str | None = None  #: If the files hold several hypergraphs.
     weight_column: str | None = None
     end_columns: Sequence[str] | None = None  #: The two of an edge list.
     id_column: str | None = None  #: Of the features and the labels.
     label_column: str | None = None
+    level: str | None = None  #: What has a label, if the key columns are not to say.
 
     ignore: Sequence[str] = ()  #: Columns to leave out.
     keep: Sequence[str] = ()  #: Feature columns to use, though they seem to give the labels away.
@@ -70,7 +73,7 @@ class ReadOptions:
 
 
 def _checked(name: str, value: Any) -> Any:
-    choices = {"form": FORMS, "lift": LIFTS, "date_order": DATE_ORDERS}
+    choices = {"form": FORMS, "lift": LIFTS, "date_order": DATE_ORDERS, "level": LEVEL_NAMES}
     if name in choices:
         return resolve(value, choices[name], name)
     if name in _LISTS:
@@ -114,6 +117,8 @@ class Found(TypedDict, total=False):
 
     form: str | None
     columns: list[str | None]  #: Of the hyperedges and of the nodes, in a table of memberships.
+    hypergraph_column: str  #: Its title, if it is there. The other ids are then local to it.
+    membership_weight: str  #: The title of a column that weighs single memberships.
     delimiter: str | None
     has_header: bool
     separator: str  #: Between the members in one cell.
@@ -133,6 +138,10 @@ class Context:
     remembered: ReadOptions = field(default_factory=ReadOptions)
     found_at_fit: Found = field(default_factory=Found)  #: Settles what is ambiguous.
     known_nodes: Sequence[str] = ()  #: The ids that the model holds.
+    #: The first row of the labels file, whose key columns show what another file's header is.
+    label_titles: Sequence[str] = ()
+    level: str = "node"  #: What the labels are found to belong to.
+    listing: Listing | None = None  #: If the hyperedges came as a table.
     unused_columns: list[str] = field(default_factory=list, init=False)  #: Of the hyperedges.
     _used: set[str] = field(default_factory=set, init=False)
 
@@ -164,7 +173,7 @@ class Context:
     def for_candidates(self) -> "Context":
         """For sets of nodes that are written like these hyperedges, or else one on each line."""
         options = self.in_force()
-        for name in ("lift", "end_columns", "weight_column", "transpose"):
+        for name in ("lift", "end_columns", "weight_column", "transpose", "hypergraph_column"):
             options.pop(name, None)
         found = Found(form="rows", has_header=False, delimiter=self.found.get("delimiter"))
         if "separator" in self.found:

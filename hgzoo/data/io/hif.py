@@ -3,13 +3,14 @@
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from operator import itemgetter
 from typing import Annotated, Any, Literal, NotRequired, Self
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 from numpy.typing import NDArray
 from pydantic import (
     AfterValidator,
@@ -23,6 +24,8 @@ from pydantic import (
 )
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
+from hgzoo.core import Attributes
+from hgzoo.core.attributes import find_entries, side_by_side
 from hgzoo.data.groups import Groups
 from hgzoo.data.io.context import Context, ReadOptions
 from hgzoo.data.io.paths import user_path, write_atomically, writing
@@ -40,6 +43,7 @@ def _whole(number: float) -> int:
 _Id = StrictStr | StrictInt | Annotated[StrictFloat, AfterValidator(_whole)]
 _Number = StrictInt | StrictFloat
 _Attributes = dict[str, Any]
+_ENDS = np.array(["head", "tail"])
 _closed = with_config(ConfigDict(extra="forbid"))
 
 
@@ -109,19 +113,20 @@ class HIF:
 
     @classmethod
     def from_groups(cls, groups: Groups) -> Self:
-        """An undirected document with the ids and weights of ``groups``."""
+        """An undirected document with the ids of ``groups``, and all that they carry."""
         edges: list[dict[str, Any]] = [{"edge": name, "attrs": {}} for name in groups.hyperedges]
-        if groups.weights is not None:
-            for edge, weight in zip(edges, groups.weights.tolist(), strict=True):
-                edge["weight"] = edge["attrs"]["weight"] = weight  # XGI reads only the second
         pairs = groups.to_pandas()
         members = zip(pairs["hyperedge"], pairs["node"], strict=True)
+        incidences = [{"edge": edge, "node": node, "attrs": {}} for edge, node in members]
+        own, each, weights = groups.attributes
+        _describe(edges, own, groups.weights)
+        _describe(incidences, each, weights)
         return cls.from_dict(
             {
                 "network-type": "undirected",
                 "nodes": [{"node": name, "attrs": {}} for name in groups.nodes],
                 "edges": edges,
-                "incidences": [{"edge": edge, "node": node, "attrs": {}} for edge, node in members],
+                "incidences": incidences,
             }
         )
 
@@ -140,7 +145,10 @@ class HIF:
             write_atomically(user_path(path), text.encode() + b"\n")
 
     def groups(self) -> Groups:
-        """Its undirected structure. ``left_out`` says what that lacks."""
+        """Its structure, with the weights and the ``features`` of hyperedges and memberships.
+
+        A direction becomes two features of a membership, head and tail, before any others.
+        """
         incidences = self.document["incidences"]
 
         def numbered(kind: str) -> tuple[NDArray[np.intp], NDArray[np.object_]]:
@@ -152,7 +160,29 @@ class HIF:
         (members, nodes), (hyperedge_ids, edges) = numbered("node"), numbered("edge")
         given = self._edge_weights()
         weights = np.array([given.get(name, 1) for name in edges], float) if given else None
-        return Groups.of(nodes, edges, members, hyperedge_ids, weights)
+        groups = Groups.of(nodes, edges, members, hyperedge_ids, weights)
+        if not (attributes := self._attributes(edges)).given:
+            return groups
+        places = find_entries(groups.incidence, members, hyperedge_ids)
+        attributes = attributes.checked(len(edges), len(places))
+        return replace(groups, attributes=attributes.merged(places, groups.incidence.nnz))
+
+    def membership_table(self) -> pd.DataFrame:
+        """A row for each incidence: its two ids, and then all that it and its hyperedge carry."""
+        incidences, of_edges = self.document["incidences"], self._edge_attributes()
+        if not any(of_edges.values()) and all(len(item) == 2 for item in incidences):
+            return pd.DataFrame()
+        rows = []
+        for item in incidences:
+            own = {key: item[key] for key in ("direction", "weight") if key in item}
+            own = item.get("attrs", {}) | own
+            shared = of_edges.get(item["edge"], {}).items()
+            rows.append({f"hyperedge {key}": value for key, value in shared} | own)
+        ids = pd.DataFrame([(item["edge"], item["node"]) for item in incidences], dtype=object)
+        cells = pd.DataFrame(rows, dtype=object)
+        if "weight" in cells and cells["weight"].dropna().eq(1).all():
+            del cells["weight"]
+        return pd.concat([ids, cells], axis=1)
 
     def node_attributes(self) -> pd.DataFrame:
         """A column for each attribute. Row i is of ``groups().nodes[i]``; later nodes have none."""
@@ -162,23 +192,32 @@ class HIF:
         return pd.DataFrame(list(records.values()), dtype=object)
 
     def left_out(self) -> list[str]:
-        """What neither ``groups`` nor ``node_attributes`` holds."""
-        nodes, edges, incidences = (
-            self.document.get(k, []) for k in ("nodes", "edges", "incidences")
+        """What no model can read."""
+        is_weighted = any(node.get("weight", 1) != 1 for node in self.document.get("nodes", []))
+        return ["the weights of nodes"] * is_weighted
+
+    def _edge_attributes(self) -> dict[Any, dict[str, Any]]:
+        records: dict[Any, dict[str, Any]] = {}
+        for item in self.document.get("edges", []):
+            records.setdefault(item["edge"], {}).update(item.get("attrs", {}))
+            records[item["edge"]].pop("weight", None)
+        return records
+
+    def _attributes(self, edges: NDArray[np.object_]) -> Attributes:
+        """With a row for each of the ``edges``, and for each incidence as it is listed."""
+        incidences, of_edges = self.document["incidences"], self._edge_attributes()
+        own = _vectors([of_edges.get(name, {}) for name in edges])
+        if all(len(item) == 2 for item in incidences):  # most have just their two ids
+            return Attributes(own)
+        ends = np.array([item.get("direction", "") for item in incidences])[:, None] == _ENDS
+        each = _vectors([item.get("attrs", {}) for item in incidences])
+        weights = [next(iter(_weights(item)), 1) for item in incidences]
+        are_weights = all(type(w) in (int, float) and w >= 0 for w in weights)
+        return Attributes(
+            own,
+            side_by_side([ends if ends.any() else None, each]),
+            weights if are_weights and any(w != 1 for w in weights) else None,
         )
-        incidences = [item for item in incidences if len(item) > 2]  # most have just their two ids
-        is_directed = self.document.get("network-type") == "directed"
-        parts = {
-            "direction": is_directed or any("direction" in item for item in incidences),
-            "the weights of single memberships": any(
-                w != 1 for i in incidences for w in _weights(i)
-            ),
-            "the weights of nodes": any(node.get("weight", 1) != 1 for node in nodes),
-            "the attributes of hyperedges and memberships": any(
-                item.get("attrs", {}).keys() - {"weight"} for item in [*edges, *incidences]
-            ),
-        }
-        return [part for part, is_there in parts.items() if is_there]
 
     def _edge_weights(self) -> dict[Any, float]:
         weights: dict[Any, float] = {}
@@ -192,6 +231,25 @@ class HIF:
                 if weights.setdefault(edge["edge"], weight) != weight:
                     raise InputError(f"{where} the weights {weights[edge['edge']]} and {weight}")
         return weights
+
+
+def _describe(items: list[dict[str, Any]], features: Any, weights: Any) -> None:
+    if weights is not None:
+        for item, weight in zip(items, weights.tolist(), strict=True):
+            item["weight"] = item["attrs"]["weight"] = weight  # XGI reads only the second
+    if features is not None:
+        rows = features.toarray() if sp.issparse(features) else features
+        for item, row in zip(items, rows.tolist(), strict=True):
+            item["attrs"]["features"] = row
+
+
+def _vectors(attributes: list[dict[str, Any]]) -> NDArray[np.float64] | None:
+    """Their ``features``, if all have as many numbers there."""
+    try:
+        rows = np.array([own["features"] for own in attributes], dtype=float)
+    except (KeyError, TypeError, ValueError):
+        return None
+    return rows if rows.ndim == 2 and rows.size and np.isfinite(rows).all() else None
 
 
 def _weights(item: dict[str, Any]) -> list[Any]:

@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
+from hgzoo.core import Attributes
 from hgzoo.data.groups import Groups
 from hgzoo.data.io import benson, edges, guess, headers, lines, titles
 from hgzoo.data.io.cells import distinct
@@ -16,15 +18,18 @@ from hgzoo.data.io.context import Context
 from hgzoo.data.io.delimited import Delimited
 from hgzoo.data.io.documents import from_document, read_json
 from hgzoo.data.io.formats import Source, kind_of, open_grid
+from hgzoo.data.io.frames import without_lists
 from hgzoo.data.io.gmt import from_gmt
 from hgzoo.data.io.grid import Grid
 from hgzoo.data.io.hif import HIF
 from hgzoo.data.io.hmetis import from_hmetis
 from hgzoo.data.io.incidence import Matrix
+from hgzoo.data.io.listing import Ids, Listing
 from hgzoo.data.io.matrix_market import from_matrix_market
 from hgzoo.data.io.memberships import from_memberships
 from hgzoo.data.io.rows import Rows
 from hgzoo.data.io.source import File
+from hgzoo.data.io.table import Table
 from hgzoo.errors import InputError
 
 type Hyperedges = Source | Groups | HIF | Mapping[str, Any] | list[Any] | tuple[Any, ...]
@@ -48,6 +53,7 @@ def read_hyperedges(source: Hyperedges, context: Context) -> tuple[Groups, pd.Da
     is_alike = context.found.get("form") == context.found_at_fit.get("form")
     if (context.is_given("transpose") or is_alike) and context.use("transpose"):
         context.found["columns"] = context.found.get("columns", ["hyperedge", None])[::-1]
+        context.listing = context.listing and context.listing.transposed()
         return groups.transposed(), None
     return groups, attributes
 
@@ -150,6 +156,11 @@ def _is_header(context: Context, row: list[str], is_top: bool) -> bool:
         given = [name for role in ("hyperedge", "node") if (name := context.peek(f"{role}_column"))]
         exact = titles.HYPEREDGE[0], titles.NODE[0]
         usual = (titles.ANY_HYPEREDGE, titles.ANY_NODE) if is_top else exact
+        # An id would occur in both files too, but then the labels file would lack its header.
+        is_shared = is_top and len(row) == 2 and titles.holds(row, context.label_titles)
+        given += row[:1] * (is_shared and not titles.holds(row, titles.ENDS[0]))
+        given += [*titles.HYPERGRAPH] * is_top
+        given += filter(None, context.found_at_fit.get("columns", ()) if is_top else ())
     return titles.holds(row, given) or all(titles.holds(row, names) for names in usual)
 
 
@@ -166,7 +177,20 @@ def _is_ragged(grid: Grid) -> bool:
 def _from_object(source: Groups | HIF, context: Context) -> tuple[Groups, pd.DataFrame | None]:
     groups = source.groups() if isinstance(source, HIF) else source
     nodes = _as_text(groups.nodes, context.notes)
-    groups = replace(groups, nodes=nodes, hyperedges=_as_text(groups.hyperedges, []))
+    hyperedges = _as_text(groups.hyperedges, [])
+    frame = source.membership_table() if isinstance(source, HIF) else _carried(groups)
+    if len(frame.columns) > 2:
+        name = source.source if isinstance(source, HIF) else "the hyperedges"
+        own = (
+            Ids(known.get_indexer(frame.iloc[:, place]), texts.to_numpy())
+            for place, (known, texts) in enumerate(
+                [(groups.hyperedges, hyperedges), (groups.nodes, nodes)]
+            )
+        )
+        cells = without_lists(frame.iloc[:, 2:], has_vectors=True)
+        table = Table(name, cells, lambda row: f"membership {row + 1}")
+        context.listing = Listing(table, table.names, np.arange(len(cells)), *own)
+    groups = replace(groups, nodes=nodes, hyperedges=hyperedges, attributes=Attributes())
     context.found["has_exact_ids"] = True
     if not isinstance(source, HIF):
         return groups, None
@@ -178,6 +202,22 @@ def _from_object(source: Groups | HIF, context: Context) -> tuple[Groups, pd.Dat
     attributes = attributes.reindex(range(len(nodes))).set_axis(nodes.rename("node"))
     attributes.attrs["hgzoo source"] = source.source
     return groups, attributes
+
+
+def _carried(groups: Groups) -> pd.DataFrame:
+    """The ids of each membership's hyperedge and node, and then what the two carry."""
+    if not groups.attributes.given:
+        return pd.DataFrame()
+    pairs, (own, each, weights) = groups.to_pandas()[["hyperedge", "node"]], groups.attributes
+    own = None if own is None else own[groups.to_pyg()[1].numpy()]
+    parts = [
+        pd.DataFrame(x.toarray() if sp.issparse(x) else x).add_prefix(f"{kind} feature ")
+        for kind, x in {"hyperedge": own, "membership": each}.items()
+        if x is not None
+    ]
+    return pd.concat([pairs, *parts], axis=1).assign(
+        **{} if weights is None else {"weight": weights}
+    )
 
 
 def _as_text(ids: pd.Index, notes: list[str]) -> pd.Index:

@@ -8,6 +8,7 @@ from hgzoo.data.groups import Groups
 from hgzoo.data.io import titles
 from hgzoo.data.io.cells import Codes, Texts, fold, shorten
 from hgzoo.data.io.context import Context
+from hgzoo.data.io.listing import WITHIN, Ids, Listing
 from hgzoo.data.io.lists import SEPARATORS, evident_separator, explode, first_separator
 from hgzoo.data.io.numbers import Numbers
 from hgzoo.data.io.table import Table, first_conflict
@@ -23,7 +24,8 @@ _FOR_ROWS = (
 
 def from_memberships(table: Table, form: str | None, context: Context) -> Groups:
     """``form`` is ``memberships`` or ``member-lists``, or None if the cells are to tell."""
-    edge, node = _columns(table, context)
+    whole = _hypergraph_column(table, context)
+    edge, node = _columns(table.without([whole]) if whole else table, context)
     members, nodes = table.ids(node, may_be_empty=True)
     if edge is None:
         hyperedge_ids, hyperedges = (
@@ -37,15 +39,18 @@ def from_memberships(table: Table, form: str | None, context: Context) -> Groups
                 hyperedge_ids, hyperedges, table, edge, context
             )
             _refuse_gaps(table, edge, hyperedges)
+    if whole:
+        wholes = Ids(*table.ids(whole))
+        hyperedge_ids, hyperedges = Ids(hyperedge_ids, hyperedges).within(wholes)
     weight = table.find(["weight"], "weight_column")
     if named := context.use("weight_column"):
         weight = table.require(named)
-    if weight and titles.holds([weight], context.peek("ignore")):
+    if weight and titles.holds([weight], [*context.peek("ignore"), *_not_weights(context)]):
         weight = None
     weights = _weights(table, weight, hyperedge_ids, hyperedges, context) if weight else None
-    used = [edge, node, None if weights is None else weight]
-    context.note_unused(table.source, table.without(used).names)
+    further = table.without([edge, node, whole, None if weights is None else weight]).names
 
+    rows = np.arange(len(members))
     if separator := member_separator(nodes, len(members) < 1.5 * len(hyperedges), form, context):
         rows, members, nodes = explode(members, nodes, separator)
         hyperedge_ids = hyperedge_ids[rows]
@@ -53,14 +58,20 @@ def from_memberships(table: Table, form: str | None, context: Context) -> Groups
         raise _unnamed(table)
     elif "" not in context.peek("missing"):
         _refuse_gaps(table, node, nodes)
-    is_by_node = not separator and form is None and len(members) == len(nodes) and weights is None
+    if whole:
+        members, nodes = Ids(members, nodes).within(Ids(wholes.codes[rows], wholes.texts))
+    is_by_node = (
+        not (separator or whole) and form is None and len(members) == len(nodes) and weights is None
+    )
     at_fit = context.found_at_fit.get("hyperedge_separator")
     if is_by_node and (mark := at_fit or evident_separator(hyperedges)):  # nodes list hyperedges
         context.found["hyperedge_separator"] = mark
         rows, hyperedge_ids, hyperedges = explode(hyperedge_ids, hyperedges, mark)
         members = members[rows]
     context.found["columns"] = [edge, node]
-    return Groups.of(nodes, hyperedges, members, hyperedge_ids, weights, are_named=edge is not None)
+    ids = Ids(hyperedge_ids, hyperedges), Ids(members, nodes)
+    context.listing = Listing(table, further, rows, *ids)
+    return Groups.of(nodes, hyperedges, members, hyperedge_ids, weights, bool(edge or whole))
 
 
 def member_separator(
@@ -91,6 +102,19 @@ def _commas_of_lists(cells: Texts) -> str | None:
     return "," if any(cell.count(",") > 1 for cell in cells[:1_000]) else None
 
 
+def _hypergraph_column(table: Table, context: Context) -> str | None:
+    named = context.use("hypergraph_column")
+    whole = table.require(named) if context.is_given("hypergraph_column") else None
+    whole = whole or table.first_of([[named or ""], titles.HYPERGRAPH], "hypergraph_column")
+    others = *context.peek("ignore"), *map(context.peek, ("hyperedge_column", "node_column"))
+    if whole is None or titles.holds([whole], filter(None, others)):
+        return None
+    if odd := [name for name in table.ids(whole)[1] if WITHIN in name]:
+        raise table.error(table.row_of(whole, odd[0]), whole, f"a name cannot hold {WITHIN!r}")
+    context.found["hypergraph_column"] = whole
+    return whole
+
+
 def _columns(table: Table, context: Context) -> tuple[str | None, str]:
     """Of the hyperedges, if there is one, and of the nodes."""
     options = {"hyperedge_column": titles.HYPEREDGE, "node_column": titles.NODE}
@@ -105,6 +129,10 @@ def _columns(table: Table, context: Context) -> tuple[str | None, str]:
     rest = table.without([edge, node]).names
     if len(rest) == 1 and (edge or node) and fold(rest[0]) not in _NEITHER:
         edge, node = edge or rest[0], node or rest[0]
+    if edge is node is None and len(rest) == 2 and titles.holds(rest, context.label_titles):
+        edge, node = rest  # the labels name one of them, and get their answers either way
+    if edge is node is None and all(at_fit := context.found_at_fit.get("columns", [None])):
+        edge, node = (table.find([name or ""], "") for name in at_fit)
     if node is None:
         raise _unnamed(table)
     if edge == node:
@@ -113,6 +141,12 @@ def _columns(table: Table, context: Context) -> tuple[str | None, str]:
     if edge and not (is_usual or len(given) == 2 or context.found_at_fit):
         context.notes.append(f"{table.source}: {edge!r} holds the hyperedges, {node!r} the nodes.")
     return edge, node
+
+
+def _not_weights(context: Context) -> list[str]:
+    """A column that holds the labels, or that weighed single memberships at the fit."""
+    names = context.peek("label_column"), context.found_at_fit.get("membership_weight")
+    return [name for name in names if name]
 
 
 def _unnamed(table: Table) -> InputError:
@@ -144,13 +178,13 @@ def _refuse_gaps(table: Table, column: str, ids: Texts) -> None:
 def _weights(
     table: Table, column: str, hyperedge_ids: Codes, ids: Texts, context: Context
 ) -> NDArray[np.float64] | None:
-    """One for each hyperedge. None if a column that was not asked for weighs single memberships."""
+    """One for each hyperedge. None if the column weighs single memberships."""
     values = Numbers(table, [column], context.use("decimal")).read(column)
     known = ~np.isnan(values)
     if rows := first_conflict(hyperedge_ids, values, known):
         by_hyperedge = pd.Series(values).groupby(hyperedge_ids)
         varies = (by_hyperedge.max() > by_hyperedge.min())[by_hyperedge.count() > 1]
-        if varies.mean() >= 0.25 and not context.peek("weight_column"):  # no mere slip
+        if varies.mean() >= 0.25:  # no mere slip
             return None
         reason = (
             f"the hyperedge {shorten(ids[hyperedge_ids[rows[1]]])} has the weight "

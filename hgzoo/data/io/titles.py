@@ -23,6 +23,7 @@ NODE = (
     _spellings("node", "member", "vertex") | {"vertices"},
     _spellings("product", "item"),
 )
+HYPERGRAPH = _spellings("hypergraph")
 ENDS = frozenset({"source", "from"}), frozenset({"target", "to"})
 
 ANY_HYPEREDGE, ANY_NODE = Names().union(*HYPEREDGE), Names().union(*NODE)

@@ -43,7 +43,8 @@ class Classes(LabelKind):
         return self.compact(array) if len(known) == array.size else array
 
     def from_table(self, table: Table, key: str, column: str, context: Context) -> Labels:
-        return one_each(table, key, column, class_names(table, column, context), _SEVERAL)
+        names = class_names(table, column, context)
+        return one_each(table, key, column, names, _SEVERAL, context.level)
 
     def strata(self, labels: Labels) -> Labels:
         return labels

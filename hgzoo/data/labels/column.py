@@ -1,4 +1,4 @@
-"""Finds the column of labels in a table, and gives them to the nodes."""
+"""Finds the column of labels in a table, and gives them to the nodes or other items."""
 
 import re
 from typing import Any
@@ -48,14 +48,16 @@ def read_labels(
     return labels
 
 
-def one_each(table: Table, key: str, column: str, by_row: Labels, advice: str) -> Labels:
+def one_each(
+    table: Table, key: str, column: str, by_row: Labels, advice: str, level: str
+) -> Labels:
     """From a label for each row to one for each id. Rows with one id must agree."""
     (codes, ids), known = table.ids(key), ~pd.isna(by_row)
     if rows := first_conflict(codes, by_row, known):
         earlier, later = (shorten(by_row[row]) for row in rows)
         reason = (
-            f"the node {shorten(ids[codes[rows[1]]])} has the label {later} here and {earlier} at "
-            f"{table.place(rows[0])}; {advice}"
+            f"the {level} {shorten(ids[codes[rows[1]]])} has the label {later} here and "
+            f"{earlier} at {table.place(rows[0])}; {advice}"
         )
         raise table.error(rows[1], column, reason)
     labels = np.full(len(ids), None, object)
@@ -79,17 +81,17 @@ def typed_like(labels: NDArray[np.object_], cells: pd.Series) -> NDArray[np.obje
 def _check_ids(table: Table, key: str, ids: pd.Index, nodes: pd.Index, context: Context) -> None:
     if not len(strays := ids[nodes.get_indexer(ids) < 0]):
         return
-    row = table.row_of(key, strays[0])
+    row, level = table.row_of(key, strays[0]), context.level
     cause = likely_cause(strays, ids, nodes)
-    example = cause or f"{shorten(strays[0])} is not, and nodes are like {shorten(nodes[0])}"
+    example = cause or f"{shorten(strays[0])} is not, and {level}s are like {shorten(nodes[0])}"
     if len(strays) == len(ids):
-        raise table.error(row, key, f"no labelled id is a node: {example}")
+        raise table.error(row, key, f"no labelled id is a {level}: {example}")
     has_every_node = len(ids) - len(strays) == len(nodes)
     if cause or (len(strays) > max(2, len(ids) / 10) and not has_every_node):
-        share = f"only {len(ids) - len(strays):,} of the {len(ids):,} labelled ids are nodes"
+        share = f"only {len(ids) - len(strays):,} of the {len(ids):,} labelled ids are {level}s"
         context.mismatch(str(table.error(row, key, f"{share}: {example}")))
     else:
         context.notes.append(
-            f"{table.source}: {len(strays):,} labelled ids match no node and are left out; the "
+            f"{table.source}: {len(strays):,} labelled ids match no {level} and are left out; the "
             f"first is {shorten(strays[0])} at {table.place(row)}."
         )

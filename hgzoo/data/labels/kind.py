@@ -17,6 +17,9 @@ Labels = NDArray[Any]  #: A label for each node, with None or NaN where it is un
 class LabelKind:
     """Reads and describes the labels of a task."""
 
+    #: Those in one hyperedge are like ratings, and not like roles, of which one rules out another.
+    are_independent = False
+
     def from_python(self, labels: Any) -> Labels | None:
         """A checked copy of the ``labels`` of a :class:`Dataset`; None if they are not used."""
         return None

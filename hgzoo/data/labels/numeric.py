@@ -20,6 +20,8 @@ _CODES = (-1, -9, -99, -999, -9999, 99, 999, 9999, 99999)  # that programs write
 class NumericLabels(LabelKind):
     """A number for each node."""
 
+    are_independent = True
+
     def from_python(self, labels: Any) -> Labels:
         array = np.array(to_numpy(labels) if hasattr(labels, "detach") else labels, dtype=object)
         array = array[:, 0] if array.shape[1:] == (1,) else array
@@ -43,7 +45,8 @@ class NumericLabels(LabelKind):
             )
             raise table.error(int(np.argmax(values == code)), column, reason)
         by_row = np.where(np.isnan(values), np.array(None), values)
-        return one_each(table, key, column, by_row, "a node can have one value")
+        advice = f"a {context.level} can have one value"
+        return one_each(table, key, column, by_row, advice, context.level)
 
     def summary(self, labels: Labels) -> list[str]:
         return [f"from {labels.min():g} to {labels.max():g}", f"mean {labels.mean():.4g}"]

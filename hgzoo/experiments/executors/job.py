@@ -33,10 +33,14 @@ class Job:
     labels: Labels | None
     splits: list[tuple[Split, Positions | None]]  #: Each with the part to score, if not the test.
     libraries: frozenset[str]  #: That the model imports, and whose versions are recorded.
+    level: str = "node"
+    protocol: str | None = None  #: It says what a model's own folds keep together.
 
     def run(self, hg: Hypergraph) -> list[dict[str, Any]]:
         """For each split, the fields of its record that are measured."""
-        data, model = Dataset(hg, self.labels, task=self.task), copy.copy(self.model)
+        data = Dataset(hg, None, task=self.task, level=self.level, protocol=self.protocol)
+        data.labels = data.labels if self.labels is None else self.labels  # they were checked
+        model = copy.copy(self.model)
         epochs, scores = list[Epoch](), list[dict[str, float]]()
         with run_conditions(model):
             start = time.perf_counter()

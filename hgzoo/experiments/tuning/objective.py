@@ -44,7 +44,7 @@ def scoring_for(problem: Problem, seeds: range, folds: int, development: bool) -
 
 
 def _fifth(data: Dataset, problem: Problem, seed: int) -> Fold:
-    if (task := problem.task).level != "node":
+    if (task := problem.task).hides_hyperedges:
         raise InputError(f"{task.name} is tuned on validation {task.level}s alone")
     if len((split := data.split(problem.protocol, seed)).val):
         raise InputError(

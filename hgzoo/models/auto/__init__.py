@@ -22,6 +22,7 @@ from hgzoo.models.auto.completion import Completion, FeatureRows
 from hgzoo.models.auto.embedding import Embedder, by_mixture
 from hgzoo.models.auto.expert import HeldOut
 from hgzoo.models.auto.gaussian import GaussianSettings
+from hgzoo.models.auto.items import Items, items_for
 from hgzoo.models.auto.members import MEMBERS
 from hgzoo.models.auto.migration import from_format_1
 from hgzoo.models.auto.network import AutoNetwork, Pool
@@ -38,6 +39,7 @@ from hgzoo.tasks import (
     HyperedgePrediction,
     MultiLabel,
     Regression,
+    SupervisedTask,
     Supervision,
     Targets,
     Task,
@@ -58,6 +60,7 @@ class Auto(ClosedFormEstimator, HyperedgeEstimator):
     """
 
     solves = tuple(_POOLS)
+    uses_attributes = True
     uses_positional_encoding = False  # it has experts for the hyperedges
 
     normalize: Normalization = field(default="none", init=False)  # it has a weighting of its own
@@ -73,8 +76,8 @@ class Auto(ClosedFormEstimator, HyperedgeEstimator):
         "rounds": Choice(0, 2, 4, 8),
     }
 
-    def build_encoder(self, pool: type[Pool] = AutoNetwork) -> Solved:
-        return pool(self._settings(), self.seed)
+    def build_encoder(self, pool: type[Pool] = AutoNetwork, items: Items | None = None) -> Solved:
+        return pool(self._settings(), self.seed, items)
 
     def solve(self, net: Pool, hg: Hypergraph, x: Features, task: Targets) -> None:
         net.fit(hg, x, task)
@@ -82,6 +85,14 @@ class Auto(ClosedFormEstimator, HyperedgeEstimator):
     def fit_encoder(self, hg: Hypergraph) -> Self:
         """``fit`` on no label. The model can then embed and cluster."""
         return self._fit_unlabelled(hg, Clustering(), None, None)
+
+    def embed(self, hg: Hypergraph) -> NDArray[np.float32]:
+        self._require_fitted()
+        if self.task_.is_supervised and self.task_.needs_head:
+            raise InputError(
+                f"auto has no embedding of nodes once it labels each {self.task_.level}"
+            )
+        return super().embed(hg)
 
     def cluster(self, hg: Hypergraph, clusters: int | None = None) -> NDArray[np.int64]:
         rows = self.embed(hg)
@@ -109,7 +120,8 @@ class Auto(ClosedFormEstimator, HyperedgeEstimator):
     def sources(self, hg: Hypergraph, node: int) -> dict[str, float]:
         """The share that each expert has in the answer for ``node``."""
         shares = self._inspect(hg, lambda net, inputs: net.shares[net.row(inputs, node)])
-        return {m.title: s for m, s in zip(MEMBERS.values(), shares.tolist(), strict=True) if s}
+        found = zip(self._pool().experts, shares.tolist(), strict=True)
+        return {MEMBERS[name].title: share for name, share in found if share}
 
     def label_effects(self, hg: Hypergraph, node: int, label: int) -> NDArray[np.float32]:
         """``(nodes,)``: what each one's label adds to the log odds of ``label`` at ``node``."""
@@ -117,7 +129,7 @@ class Auto(ClosedFormEstimator, HyperedgeEstimator):
 
     @classmethod
     def refusal(cls, task: Task) -> str | None:
-        if isinstance(task, Clustering | HyperedgePrediction) or not super().refusal(task):
+        if isinstance(task, Clustering | HyperedgePrediction) or not cls._refusal_of_loss(task):
             return None
         return "it has no encoder to train, and does the built-in tasks alone"
 
@@ -132,8 +144,9 @@ class Auto(ClosedFormEstimator, HyperedgeEstimator):
             return Network(num_features, Embedder(self._settings()), nn.Identity())
         if isinstance(task, HyperedgePrediction):
             return Network(num_features, FeatureRows(self._settings()), Completion(self.seed))
+        items = items_for(cast(SupervisedTask, task))
         [pool] = (pool for known, pool in _POOLS.items() if isinstance(task, known))
-        return Network(num_features, self.build_encoder(pool), nn.Identity())
+        return Network(num_features, self.build_encoder(pool, items), nn.Identity())
 
     def _learn(self, network: Network, supervision: Supervision, on_epoch: OnEpoch | None) -> None:
         if isinstance(supervision, Targets):

@@ -17,10 +17,11 @@ _FEWEST_FOLDS, _ENOUGH_HELD = 3, 3_000  # past both, further folds would only co
 _SAMPLE = 10_000  # nodes that show how common the classes are
 
 
-def draw_folds(nodes: Array, strata: Array, seed: int) -> list[Array]:
-    """Places among ``nodes``. They are drawn from the sorted nodes, as any other model's are."""
-    order = nodes.argsort()
-    folds = stratified_folds(np.arange(len(nodes)), strata[order], FOLDS, seed)
+def draw_folds(inputs: Inputs, strata: Array, seed: int) -> list[Array]:
+    """Places among the labels. They are drawn from the sorted nodes, as any other model's are."""
+    order = (nodes := inputs.labels.nodes.cpu().numpy()).argsort()
+    blocks = None if inputs.blocks is None else inputs.blocks[nodes[order]]
+    folds = stratified_folds(np.arange(len(nodes)), strata[order], FOLDS, seed, blocks)
     enough = np.searchsorted(np.cumsum([len(fold) for fold in folds]), _ENOUGH_HELD) + 1
     return [order[fold] for fold in folds[: max(int(enough), _FEWEST_FOLDS)]]
 
@@ -28,10 +29,10 @@ def draw_folds(nodes: Array, strata: Array, seed: int) -> list[Array]:
 class CrossValidation:
     """The folds, and each expert's ``(held-out labels, classes)`` scores on them."""
 
-    def __init__(self, inputs: Inputs, seed: int) -> None:
-        self.inputs, self.labels = inputs, inputs.labels
+    def __init__(self, inputs: Inputs, seed: int, names: list[str]) -> None:
+        self.inputs, self.labels, self.names = inputs, inputs.labels, names
         nodes, one_hot = (part.cpu().numpy() for part in self.labels)
-        self.folds = draw_folds(nodes, one_hot.argmax(1), seed)
+        self.folds = draw_folds(inputs, one_hot.argmax(1), seed)
         held = np.concatenate([nodes[:0], *self.folds])
         self.numbers = np.repeat(np.arange(len(self.folds)), [len(f) for f in self.folds])
         self.nodes, self.truth = nodes[held], one_hot[held]
@@ -47,7 +48,7 @@ class CrossValidation:
         own, blind = [self.truth[:0]], [self.truth[:0]]
         for fold in self.folds:
             own.append(self._run(learn, fold))
-            if isinstance(expert, Trees):  # they alone serve strangers and read the hyperedges too
+            if MEMBERS[name].serves_both:
                 nodes = self.labels.nodes[torch.tensor(fold)]
                 blind.append(expert(self.inputs.as_strangers(), nodes).cpu().numpy())
         self.scores[name] = np.concatenate(own, dtype=np.float64)
@@ -63,17 +64,17 @@ class CrossValidation:
         return losses.get("features", np.inf) + 15 < 0.9 * min(others, default=0)
 
     def pool(self, scores: dict[str, Array], rows: Array | slice) -> tuple[Array, Array]:
-        """A weight for each of ``MEMBERS``, and the bias, from some of the held-out labels."""
+        """A weight for each of ``names``, and the bias, from some of the held-out labels."""
         trust = np.array([self.priors[name] for name in scores])
         stacked = np.array([z[rows] for z in scores.values()])
         weights, bias = fit_pool(stacked, self.truth[rows], self.shares, trust)
-        return _by_member(scores, weights), bias
+        return self._by_name(scores, weights), bias
 
     def say(self, scores: dict[str, Array], weights: Array) -> Array:
         """Each member's share of the pool, allowing for the sizes of the scores."""
         if scores and self.folds:
             sizes = spreads(np.array([*scores.values()]), self.shares)
-            weights = weights * _by_member(scores, sizes)
+            weights = weights * self._by_name(scores, sizes)
         return weights / max(weights.sum(), 1e-9)
 
     def held_out(self) -> list[HeldOut]:
@@ -82,10 +83,18 @@ class CrossValidation:
         for number in range(len(self.folds)):
             rows = self.numbers == number
             weights, bias = self.pool(self.scores, ~rows)
-            logits = _pooled({name: z[rows] for name, z in self.scores.items()}, weights)
+            logits = self.pooled({name: z[rows] for name, z in self.scores.items()}, weights)
             logits = logits + np.tile(bias, (int(rows.sum()), 1))
             found.append(HeldOut(self.nodes[rows], logits))
         return found
+
+    def pooled(self, scores: dict[str, Array], weights: Array) -> Array | int:
+        """The weighted sum of some experts' ``scores``."""
+        return sum(w * scores[name] for name, w in zip(self.names, weights, strict=True) if w)
+
+    def _by_name(self, scores: dict[str, Array], values: Array) -> Array:
+        own = dict(zip(scores, values, strict=True))
+        return np.array([own.get(name, 0.0) for name in self.names])
 
     def _run(self, learn: Learner, fold: Array) -> Array:
         kept = np.setdiff1d(np.arange(len(self.labels.nodes)), fold)
@@ -102,11 +111,11 @@ class CrossValidation:
 
 def fit_experts(net: Any, inputs: Inputs) -> list[HeldOut]:
     """Gives the network its experts and their weights, and returns the pool's held-out answers."""
-    validation, learners = CrossValidation(inputs, net.seed), dict[str, Learner]()
+    validation, learners = CrossValidation(inputs, net.seed, [*net.experts]), dict[str, Learner]()
     sample, final = torch.randperm(inputs.hg.num_nodes)[:_SAMPLE], dict[str, Array]()
     for name, expert in net.experts.items():
         assert isinstance(expert, Expert)
-        if not validation.folds and not isinstance(expert, Gaussian):
+        if not validation.folds and not isinstance(expert, Gaussian) and "features" in net.experts:
             continue  # with one label a class, nothing can tell how to scale the others
         if name == "structure" and validation.folds and validation.features_suffice():
             continue
@@ -122,24 +131,15 @@ def fit_experts(net: Any, inputs: Inputs) -> list[HeldOut]:
     weights, biases = map(
         np.array, zip(*(validation.pool(s, slice(None)) for s in sets), strict=True)
     )
-    is_used = {name: own.any() for name, own in zip(MEMBERS, weights.T, strict=True)}
+    is_used = {name: own.any() for name, own in zip(net.experts, weights.T, strict=True)}
     for name, learn in learners.items():
         if is_used[name]:
             final[name] = learn(inputs.labels, sample).cpu().numpy()
         else:
             net.experts[name] = net.new_experts()[name]  # what the last fold left is not saved
-    logits = _pooled(final, weights[0]) + np.tile(biases[0], (len(sample), 1))
+    logits = validation.pooled(final, weights[0]) + np.tile(biases[0], (len(sample), 1))
     biases += towards_population(logits, validation.shares)
     shares = np.array([validation.say(s, w) for s, w in zip(sets, weights, strict=True)])
     found = {"weights": weights, "biases": biases, "shares": shares}
     net.keep_arrays(**{name: array.astype(np.float32) for name, array in found.items()})
     return validation.held_out()
-
-
-def _by_member(scores: dict[str, Array], values: Array) -> Array:
-    own = dict(zip(scores, values, strict=True))
-    return np.array([own.get(name, 0.0) for name in MEMBERS])
-
-
-def _pooled(scores: dict[str, Array], weights: Array) -> Array | int:
-    return sum(w * scores[name] for name, w in zip(MEMBERS, weights, strict=True) if w)

@@ -121,7 +121,7 @@ class RegressionTrees(Trees):
         count, targets = inputs.labels.one_hot.shape
         return count >= (20 if targets == 1 else MANY_LABELS) and targets <= _MOST_BOOSTED
 
-    def _grow(self, x: sp.csr_array, y: Array, labels: int) -> None:
+    def grow(self, x: sp.csr_array, y: Array, labels: int) -> None:
         from sklearn.ensemble import HistGradientBoostingRegressor  # slow to import
 
         wide, centred = x.astype(np.float64), y - y.mean(0)
@@ -148,5 +148,5 @@ class RegressionTrees(Trees):
         )
         self.keep_arrays(columns=columns, **tree_arrays(joined))
 
-    def _scores(self, x: sp.csr_array) -> Tensor:
-        return super()._scores(x)[:, -len(self.bias) :]
+    def scores(self, x: sp.csr_array) -> Tensor:
+        return super().scores(x)[:, -len(self.bias) :]

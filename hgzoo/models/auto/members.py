@@ -1,10 +1,13 @@
 """The members of the pool, and how much each is trusted before any label is read."""
 
-from typing import Literal, NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
-from hgzoo.models.auto.reader import Inputs
+if TYPE_CHECKING:
+    from hgzoo.models.auto.reader import Inputs
 
 _LEAST_COVERAGE, _LEAST_SHARE = 0.02, 0.1  # so that no expert is ruled out
 
@@ -18,8 +21,13 @@ class Member(NamedTuple):
     serves_strangers: bool = False  #: It needs no node or hyperedge of the fit.
     is_local: bool = False  #: It knows nothing of a node that shares no hyperedge with a label.
 
+    @property
+    def serves_both(self) -> bool:
+        """It reads the fit's hyperedges where it can, and so answers strangers otherwise."""
+        return self.serves_strangers and self.rests_on == "either"
 
-#: In the order of the saved weights, and of fitting: the last two depend on how the others did.
+
+#: In the order of the saved weights, and of fitting: "structure" and "trees" go by the others.
 MEMBERS = {
     "features": Member("Gaussian process on the features", 1.5, "features", serves_strangers=True),
     "linear": Member("logistic regression on the features", 1.0, "features", serves_strangers=True),
@@ -38,7 +46,11 @@ MEMBERS = {
     "balancing": Member("labels that the hyperedges lack", 0.03, "hyperedges"),
     "structure": Member("Gaussian process on the hyperedges", 1.0, "hyperedges"),
     "trees": Member("boosted trees", 2.0, "either", serves_strangers=True),
+    "nearby": Member("boosted trees on nearby labels", 4.0, "either", serves_strangers=True),
+    "network": Member("neural network on the members", 2.0, "hyperedges"),
+    "forest": Member("extremely randomised trees", 4.0, "features", serves_strangers=True),
 }
+FOR_NODES = tuple(MEMBERS)[: [*MEMBERS].index("trees") + 1]  #: The others are for other levels.
 
 
 def priors(inputs: Inputs) -> dict[str, float]:

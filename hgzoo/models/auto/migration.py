@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from hgzoo.models.auto.members import MEMBERS
+from hgzoo.models.auto.members import FOR_NODES
 
 _MOVED = {
     "components.counts.": "reader.weighting.counts.",
@@ -16,7 +16,7 @@ def from_format_1(weights: dict[str, Tensor], num_features: int) -> dict[str, Te
     """The weights of a pool with that one member, which knows no node of its fit."""
     old = {k.removeprefix("encoder."): v for k, v in weights.items() if k.startswith("encoder.")}
     is_sparse, sharpness, bias = map(old.pop, ("components.is_sparse", "sharpness", "bias"))
-    shares = torch.tensor([[name == "features" for name in MEMBERS]] * 2).float()
+    shares = torch.tensor([[name == "features" for name in FOR_NODES]] * 2).float()
     none, no_places = torch.zeros(0), torch.zeros(0, dtype=torch.int64)
     new = {
         "weights": sharpness * shares,

@@ -10,12 +10,17 @@ from hgzoo.core import Features, Hypergraph
 from hgzoo.estimators import Solved
 from hgzoo.models.auto.expert import Expert, HeldOut
 from hgzoo.models.auto.fitting import fit_experts
+from hgzoo.models.auto.forest import Forest
 from hgzoo.models.auto.gaussian import Gaussian, GaussianSettings
+from hgzoo.models.auto.hidden_layer import HiddenLayer
+from hgzoo.models.auto.items import Items
 from hgzoo.models.auto.linear import Centroids, Logistic
+from hgzoo.models.auto.members import FOR_NODES
+from hgzoo.models.auto.nearby import NearbyLabels
 from hgzoo.models.auto.reader import Inputs, Labels, Reader
 from hgzoo.models.auto.spreading import Counting, Propagation
 from hgzoo.models.auto.trees import Trees
-from hgzoo.tasks import ClassTargets
+from hgzoo.tasks import Targets
 
 
 class Pool(Solved, ABC):
@@ -25,19 +30,27 @@ class Pool(Solved, ABC):
     biases: Tensor  #: ``(2, outputs)``.
     shares: Tensor  #: ``(2, experts)``: the weights, had all scores one size. They sum to 1.
 
-    def __init__(self, settings: GaussianSettings, seed: int) -> None:
+    def __init__(self, settings: GaussianSettings, seed: int, items: Items | None = None) -> None:
         super().__init__()
-        self.settings, self.seed, self.reader = settings, seed, Reader()
-        self.experts = nn.ModuleDict(self.new_experts())
+        self.settings, self.seed, self.reader = settings, seed, Reader(items)
+        offered = self.new_experts()
+        names = (items and items.experts) or FOR_NODES
+        self.experts = nn.ModuleDict({name: own for name, own in offered.items() if name in names})
         self.held_out: list[HeldOut] = []  # from the fit; they are not saved
 
     @abstractmethod
     def new_experts(self) -> dict[str, Expert]:
-        """Unfitted ones, in the order of the weights."""
+        """Unfitted ones, of which a level uses some, in the order of the weights."""
 
     @abstractmethod
     def fit(self, hg: Hypergraph, x: Features, task: Any) -> None:
         """Fits the experts to the fit's :class:`Targets`, and weighs them."""
+
+    def read_for_fit(self, hg: Hypergraph, x: Features, task: Targets, y: Tensor) -> Inputs:
+        """Fits the reader. y has a row for each of the task's labels, which come out shuffled."""
+        order = torch.randperm(len(task.nodes))
+        blocks = None if task.blocks is None else task.blocks[order.cpu().numpy()]
+        return self.reader.fit(hg, x, Labels(task.nodes, y).take(order), blocks)
 
     def forward(self, hg: Hypergraph, x: Features) -> Tensor:
         return self.pooled(self.reader(hg, x))
@@ -82,12 +95,13 @@ class AutoNetwork(Pool):
             "balancing": Counting(-1, fewest_labels=100),  # with few, any hyperedge seems to lack
             "structure": Gaussian(self.settings, on_features=False),
             "trees": Trees(self.seed),
+            "nearby": NearbyLabels(Trees(self.seed)),
+            "network": HiddenLayer(),
+            "forest": Forest(self.seed, for_classes=True),
         }
 
-    def fit(self, hg: Hypergraph, x: Features, task: ClassTargets) -> None:
-        labels = Labels(task.nodes, task.one_hot()).take(torch.randperm(len(task.nodes)))
-        self.reader.fit(hg, x, labels)
-        self.held_out = fit_experts(self, self.reader(hg, x))
+    def fit(self, hg: Hypergraph, x: Features, task: Targets) -> None:
+        self.held_out = fit_experts(self, self.read_for_fit(hg, x, task, task.one_hot()))
 
     def label_effects(self, inputs: Inputs, node: int, label: int) -> Tensor:
         """``(nodes,)``: what each one's label adds to the lead of a class over the others' mean."""

@@ -10,9 +10,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from hgzoo.core import Features, Hypergraph, SparseMatrix, other_members, to_host
+from hgzoo.core import Features, Hypergraph, Origin, SparseMatrix, other_members, to_host
+from hgzoo.core.attributes import selection
+from hgzoo.data.levels import BlockIds
 from hgzoo.estimators import Solved
 from hgzoo.models.auto.components import relevance
+from hgzoo.models.auto.items import Items, is_incidence
 from hgzoo.models.auto.recognition import Recogniser
 from hgzoo.models.auto.weighting import Blocks, Counts, Weighting, unit_rows
 
@@ -43,6 +46,7 @@ class Inputs:
     by_rarity: SparseMatrix  #: The same, weighted as words are.
     is_known: NDArray[np.bool_]  #: Whether each node was in the fit.
     labels: Labels  #: Those of the fit's that are here, in the random order that it drew.
+    blocks: BlockIds | None = None  #: In the fit: labelled nodes with one number share a fold.
 
     @cached_property
     def relevance(self) -> Tensor:
@@ -60,7 +64,9 @@ class Inputs:
 
     def as_strangers(self) -> Self:
         """With no node in a hyperedge of the fit."""
-        return replace(self, memberships=sp.csr_array(self.memberships.shape, dtype=np.float32))
+        none = sp.csr_array(self.memberships.shape, dtype=np.float32)
+        new = Origin(*(np.full(count, -1) for count in self.hg.members.shape[::-1]))
+        return replace(self, hg=self.hg.annotated(None, new), memberships=none)
 
 
 class Reader(Solved):
@@ -71,23 +77,35 @@ class Reader(Solved):
     labelled: Tensor  #: The fit's training nodes.
     one_hot: Tensor  #: Their labels.
 
-    def __init__(self) -> None:
+    def __init__(self, items: Items | None = None) -> None:
         super().__init__()
+        self.items = items
         self.weighting, self.counts, self.recogniser = Weighting(), Counts(), Recogniser()
 
-    def fit(self, hg: Hypergraph, x: Features, labels: Labels) -> None:
+    def fit(
+        self, hg: Hypergraph, x: Features, labels: Labels, blocks: BlockIds | None = None
+    ) -> Inputs:
+        """Returns what ``forward`` would, with the ``blocks`` of the labels in their order."""
+        if self.items:
+            self.items.fit(hg, to_host(x))
+            hg, x = self.items(hg, x)
         self.keep(labelled=labels.nodes, one_hot=labels.one_hot)
-        raw, incidence = to_host(x), hg.incidence()
-        is_incidence = raw.shape == incidence.shape and not (sp.csr_array(raw) != incidence).nnz
-        self.keep_arrays(has_features=np.array(not is_incidence))
-        self.weighting.fit(raw[:, :0] if is_incidence else raw)
+        raw = to_host(x)
+        self.keep_arrays(has_features=np.array(not is_incidence(raw, hg)))
+        self.weighting.fit(raw if self.has_features else raw[:, :0])
         self.recogniser.fit(hg, raw)
         memberships = self._memberships(hg, raw, self.recogniser(hg, raw).hyperedges)
         usable = (memberships.sum(axis=0) > 1) & (hg.weights.cpu().numpy() > 0)
         self.keep_arrays(hyperedges=np.flatnonzero(usable))
         self.counts.fit(SparseMatrix.from_scipy(memberships[:, usable]).to(hg.device))
+        if blocks is not None:
+            blocks = selection(labels.nodes.cpu().numpy(), hg.num_nodes).T.astype(np.intp) @ blocks
+        return replace(self._read(hg, x), blocks=blocks)
 
     def forward(self, hg: Hypergraph, x: Features) -> Inputs:
+        return self._read(*self.items(hg, x)) if self.items else self._read(hg, x)
+
+    def _read(self, hg: Hypergraph, x: Features) -> Inputs:
         raw = to_host(x)
         origin = self.recogniser(hg, raw)
         memberships = self._memberships(hg, raw, origin.hyperedges)

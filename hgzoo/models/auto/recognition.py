@@ -8,11 +8,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from hgzoo.core import Hypergraph, Origin
+from hgzoo.core.colours import Keys, colours, mix, row_keys, scatter
 from hgzoo.estimators import Solved
-
-Keys = NDArray[np.uint64]
-
-_ROUNDS = 3
 
 
 class Recogniser(Solved):
@@ -23,11 +20,11 @@ class Recogniser(Solved):
     hyperedge_keys: Tensor  #: Of each hyperedge's members.
 
     def fit(self, hg: Hypergraph, x: Any) -> None:
-        incidence, rows = hg.incidence().astype(np.uint64), _row_keys(x)
+        incidence, rows = hg.incidence().astype(np.uint64), row_keys(x)
         self.keep_arrays(
             row_keys=rows.view(np.int64),
-            colours=_colours(incidence, rows).view(np.int64),
-            hyperedge_keys=_member_keys(incidence, np.arange(hg.num_nodes)).view(np.int64),
+            colours=colours(incidence, rows).view(np.int64),
+            hyperedge_keys=member_keys(incidence, np.arange(hg.num_nodes)).view(np.int64),
         )
 
     def forward(self, hg: Hypergraph, x: Any) -> Origin:
@@ -40,15 +37,15 @@ class Recogniser(Solved):
         if hg.origin is not None:
             return Origin(hg.origin.nodes, np.append(firsts[copies], -1)[hg.origin.hyperedges])
 
-        incidence, rows = hg.incidence().astype(np.uint64), _row_keys(x)
+        incidence, rows = hg.incidence().astype(np.uint64), row_keys(x)
         best, most = Origin(np.full(hg.num_nodes, -1), np.full(hg.num_hyperedges, -1)), 0.5
-        for match in (
-            lambda: _match(own_rows + _scatter(len(own_rows)), rows + _scatter(len(rows))),
-            lambda: _match(own_rows, rows),  # nodes have moved, and their features tell them apart
-            lambda: _match(own_colours, _colours(incidence, rows)),  # all is just renumbered
+        for attempt in (
+            lambda: match(own_rows + scatter(len(own_rows)), rows + scatter(len(rows))),
+            lambda: match(own_rows, rows),  # nodes have moved, and their features tell them apart
+            lambda: match(own_colours, colours(incidence, rows)),  # all is just renumbered
         ):
-            nodes = match()
-            found = pd.Index(distinct).get_indexer(_member_keys(incidence, nodes))
+            nodes = attempt()
+            found = pd.Index(distinct).get_indexer(member_keys(incidence, nodes))
             share = min(
                 (nodes >= 0).sum() / max(len(own_rows), 1),
                 len(np.unique(found[found >= 0])) / len(distinct) if len(distinct) else 1,
@@ -60,40 +57,15 @@ class Recogniser(Solved):
         return best
 
 
-def _match(known: Keys, asked: Keys) -> NDArray[np.intp]:
+def match(known: Keys, asked: Keys) -> NDArray[np.intp]:
     """The place in ``known`` of each key, or −1. Equal keys are paired in their order."""
 
     def numbered(keys: Keys) -> Keys:
-        return keys + _mix(pd.Series(keys).groupby(keys).cumcount().to_numpy(np.uint64))
+        return mix(keys) + pd.Series(keys).groupby(keys).cumcount().to_numpy(np.uint64)
 
     return pd.Index(numbered(known)).get_indexer(numbered(asked))
 
 
-def _row_keys(x: Any) -> Keys:
-    # Rounded to 32 bits, so that the order of the sum does not matter.
-    sums = x @ (_scatter(x.shape[1]) / 2.0**64 / max(x.shape[1], 1))
-    return _mix(sums.astype(np.float32).view(np.uint32).astype(np.uint64))
-
-
-def _colours(incidence: Any, keys: Keys) -> Keys:
-    """Colour refinement (Weisfeiler and Leman): no colour depends on how anything is numbered."""
-    for _ in range(_ROUNDS):
-        keys = _mix(keys + incidence @ _mix(incidence.T @ keys))
-    return keys
-
-
-def _member_keys(incidence: Any, nodes: NDArray[np.intp]) -> Keys:
+def member_keys(incidence: Any, nodes: NDArray[np.intp]) -> Keys:
     """Of each hyperedge's members that were in the fit, whose positions there are ``nodes``."""
-    return incidence.T @ (_mix(nodes.astype(np.uint64)) * (nodes >= 0))
-
-
-def _scatter(count: int) -> Keys:
-    return _mix(_mix(np.arange(count, dtype=np.uint64)))
-
-
-def _mix(keys: Keys) -> Keys:
-    """SplitMix64. Saved models hold its values, so no library's hash will do: that may change."""
-    keys = keys + np.uint64(0x9E3779B97F4A7C15)
-    keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return keys ^ (keys >> np.uint64(31))
+    return incidence.T @ (mix(nodes.astype(np.uint64)) * (nodes >= 0))

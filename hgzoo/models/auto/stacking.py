@@ -12,15 +12,17 @@ from torch import Tensor
 from hgzoo.core import Features, Hypergraph
 from hgzoo.models.auto.expert import Expert, HeldOut
 from hgzoo.models.auto.fitting import draw_folds
+from hgzoo.models.auto.forest import Forest
 from hgzoo.models.auto.least_squares import Array, GaussianRegressor, RegressionTrees, RidgeExpert
+from hgzoo.models.auto.members import MEMBERS
+from hgzoo.models.auto.nearby import NearbyLabels
 from hgzoo.models.auto.network import Pool
-from hgzoo.models.auto.reader import Inputs, Labels
+from hgzoo.models.auto.reader import Inputs
 
 _PRIOR_LABELS = 30  # as many held-out labels as the prior of the weights is worth
 _MOST_LABELS = 60  # that count in an expert's own likelihood, which sets that prior
 _MOST_PAIRS = 500_000  # of a held-out node and a target, that weights are fitted to
 _LEAST_SHARE = 0.03  # of the weights; an expert with less is not worth its time in predicting
-_FOR_STRANGERS = ("features", "linear", "trees")  # the others need a hyperedge of the fit
 
 
 class Stacked(Pool):
@@ -38,15 +40,16 @@ class Stacked(Pool):
             "additive": RidgeExpert(features=True, hyperedges="by size"),
             "structure": GaussianRegressor(settings, on_features=False),
             "trees": RegressionTrees(self.seed),
+            "nearby": NearbyLabels(RegressionTrees(self.seed)),
+            "forest": Forest(self.seed, for_classes=False),
         }
 
     def fit(self, hg: Hypergraph, x: Features, task: Any) -> None:
         mean = task.targets.mean(0)
-        labels = Labels(task.nodes, task.targets - mean).take(torch.randperm(len(task.nodes)))
-        self.reader.fit(hg, x, labels)
+        inputs = self.read_for_fit(hg, x, task, task.targets - mean)
         self.keep(mean=mean, biases=torch.zeros(2, len(mean)))
-        inputs, nodes = self.reader(hg, x), labels.nodes.cpu().numpy()
-        folds = draw_folds(nodes, np.zeros(len(nodes)), self.seed)
+        labels, nodes = inputs.labels, inputs.labels.nodes.cpu().numpy()
+        folds = draw_folds(inputs, np.zeros(len(nodes)), self.seed)
         held = np.concatenate([nodes[:0], *folds])
         y, scores = labels.one_hot.cpu().numpy()[held], self._cross_validate(inputs, folds)
 
@@ -82,14 +85,14 @@ class Stacked(Pool):
             assert isinstance(expert, Expert)
             if not folds or not (learn := expert.learner(inputs)):
                 continue
-            own, blind = [], []
+            own, blind, is_both = [], [], MEMBERS[name].serves_both
             for fold in map(torch.tensor, folds):
                 is_kept = ~torch.isin(torch.arange(len(labels.nodes)), fold)
                 own.append(learn(labels.take(is_kept), asked := labels.nodes[fold]))
-                blind.append(expert(inputs.as_strangers(), asked) if name == "trees" else own[-1])
+                blind.append(expert(inputs.as_strangers(), asked) if is_both else own[-1])
             learn(labels, labels.nodes[:1])
             scores[0, number] = torch.cat(own).cpu().numpy()
-            if name in _FOR_STRANGERS and inputs.features.width:
+            if MEMBERS[name].serves_strangers and inputs.features.width:
                 scores[1, number] = torch.cat(blind).cpu().numpy()
         return scores
 

@@ -49,13 +49,13 @@ class Trees(Expert):
         x = self._design(inputs)
 
         def learn(known: Labels, nodes: Tensor) -> Tensor:
-            self._grow(x[known.nodes.cpu().numpy()], known.one_hot.cpu().numpy(), count)
-            return self._scores(x[nodes.cpu().numpy()])
+            self.grow(x[known.nodes.cpu().numpy()], known.one_hot.cpu().numpy(), count)
+            return self.scores(x[nodes.cpu().numpy()])
 
         return learn
 
     def forward(self, inputs: Inputs, nodes: Tensor) -> Tensor:
-        return self._scores(self._design(inputs)[nodes.cpu().numpy()])
+        return self.scores(self._design(inputs)[nodes.cpu().numpy()])
 
     def _design(self, inputs: Inputs) -> sp.csr_array:
         degrees = inputs.memberships.sum(axis=1)
@@ -63,7 +63,8 @@ class Trees(Expert):
         parts = np.stack([degrees, sizes.round(3)], 1), inputs.raw, inputs.memberships
         return sp.hstack([sp.csr_array(part) for part in parts], "csr", dtype=np.float32)
 
-    def _grow(self, x: sp.csr_array, one_hot: NDArray[Any], labels: int) -> None:
+    def grow(self, x: sp.csr_array, one_hot: NDArray[Any], labels: int) -> None:
+        """On the rows x, at a size that suits the fit's number of ``labels``."""
         from sklearn.ensemble import HistGradientBoostingClassifier  # slow to import
 
         count, classes = one_hot.shape
@@ -100,11 +101,12 @@ class Trees(Expert):
         rounds = int(np.clip(trees // classes, 5, 80))
         return rounds, min(2 / rounds**0.7, 0.3), leaves
 
-    def _scores(self, x: sp.csr_array) -> Tensor:
+    def scores(self, x: sp.csr_array) -> Tensor:
+        """``(rows, classes)``."""
         names = ("columns", "roots", "tests", "thresholds", "branches", "values", "bias")
         own = {name: getattr(self, name).cpu().numpy() for name in names}
-        scores = predict_trees(x[:, own.pop("columns")], **own)
-        return torch.tensor(two_columns(scores).astype(np.float32))
+        found = predict_trees(x[:, own.pop("columns")], **own)
+        return torch.tensor(two_columns(found).astype(np.float32))
 
 
 def tree_arrays(booster: Any) -> dict[str, NDArray[Any]]:
@@ -149,4 +151,4 @@ def _descend(
         goes_right = x.ravel()[moving // roots.size * x.shape[1] + tests[at]] > thresholds[at]
         places[moving] = at = branches.ravel()[2 * at + goes_right]
         moving = moving[tests[at] >= 0]
-    return values[places].reshape(len(x), *roots.shape).sum(1) + bias
+    return values[places].reshape(len(x), len(roots), values[roots[0]].size).sum(1) + bias
