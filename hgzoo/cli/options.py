@@ -82,7 +82,7 @@ task = click.option(
 
 protocol = click.option(
     "--protocol",
-    help="per-class:K, ratio:TRAIN, ratio:TRAIN/VAL or published.",
+    help="per-class:K, ratio:TRAIN, ratio:TRAIN/VAL, folds:K or published.",
     show_default="the dataset's own; ratio:0.6/0.2 for hyperedges",
 )
 

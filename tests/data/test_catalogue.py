@@ -26,6 +26,21 @@ EXPECTED = {
     "congress": ((1718, 84799, 733994, 25, 0, 0, 2), (40, 0, 1678), None),
     "walmart": ((88860, 69906, 460630, 25, 0, 0, 11), (220, 0, 88640), None),
 }
+ON_OTHER_LEVELS = {
+    "cooking": ("hyperedge", 39774, 20),
+    "mag-10": ("hyperedge", 51889, 10),
+    "stackoverflow-biology": ("membership", 55405, 3),  # 56,257 with repeats
+    "stackoverflow-physics": ("membership", 473632, 3),  # 479,809
+    "rhg-3": ("hypergraph", 1500, 3),
+    "rhg-10": ("hypergraph", 2000, 10),
+    "imdb-dir-form": ("hypergraph", 1869, 3),
+    "imdb-dir-genre": ("hypergraph", 3393, 3),
+    "imdb-dir-genres": ("hypergraph", 1554, 6),
+    "imdb-wri-form": ("hypergraph", 374, 4),
+    "imdb-wri-genre": ("hypergraph", 1172, 6),
+    "steam-player": ("hypergraph", 2048, 2),
+    "twitter-friend": ("hypergraph", 1310, 2),
+}
 
 
 def sizes(split):
@@ -33,7 +48,25 @@ def sizes(split):
 
 
 def test_only_modelnet_is_untried():
-    assert set(CATALOGUE) - set(EXPECTED) == {"modelnet40", "mathoverflow"}  # that has its own
+    untried = set(CATALOGUE) - set(EXPECTED) - set(ON_OTHER_LEVELS)
+    assert untried == {"modelnet40", "mathoverflow"}  # that has its own
+
+
+@needs_mirror
+@pytest.mark.usefixtures("home")
+@pytest.mark.parametrize("name", ON_OTHER_LEVELS)
+def test_the_datasets_of_other_levels_have_their_published_sizes(name, monkeypatch):
+    monkeypatch.setenv("HGZOO_MIRROR", MIRROR)
+    data = hgzoo.load_dataset(name)
+    assert (data.level, len(data.labels), data.statistics()["classes"]) == ON_OTHER_LEVELS[name]
+    split = data.split()
+    if data.level == "membership":
+        threads = data.hypergraph.members.rows.numpy()
+        assert not set(threads[split.train]) & set(threads[split.test])
+        alone = (data.hypergraph.hyperedge_sizes.numpy() == 1)[threads]
+        assert (data.labels[alone] == "asker").mean() > 0.9
+    else:
+        assert not set(data.blocks(split.train)) & set(data.blocks(split.test))
 
 
 @needs_mirror

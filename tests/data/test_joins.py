@@ -86,7 +86,6 @@ def test_ids_that_differ_by_a_slip_are_refused_with_it(read, role, ours, theirs,
     [
         ("node", NODES - 1, "count from 0"),
         ("node", NODES + 20, "20 of the 40"),
-        ("hyperedge", NODES[:8], "ids of hyperedges"),
         ("id", NODES[:11], "ids of hyperedges"),
     ],
 )
@@ -96,10 +95,15 @@ def test_tables_that_hardly_match_are_refused(read, role, title, ids, cause):
         read(**{role: table})
 
 
-def test_the_advice_for_labels_of_hyperedges_classifies_those(read):
+def test_a_table_by_hyperedge_holds_no_features_of_nodes(read):
+    with pytest.raises(InputError, match=r"ids of hyperedges.*`hyperedge_features`"):
+        read(features=pd.DataFrame({"hyperedge": NODES[:8], "value": [*"xy"] * 4}))
+
+
+def test_labels_of_hyperedges_go_to_those_or_to_the_nodes_of_the_dual(read):
     kinds = "hyperedge,label\n1,work\n2,sport\n"
-    with pytest.raises(InputError, match="`transpose=True`"):
-        read(labels=kinds)
+    data = read(labels=kinds)
+    assert (data.level, data.labels[:3].tolist()) == ("hyperedge", ["work", "sport", None])
     data = read(labels=kinds, transpose=True)
     assert (labels_of(data), data.groups.incidence.shape) == ({"1": "work", "2": "sport"}, (11, 40))
 

@@ -15,6 +15,7 @@ from hgzoo.data.io import source, table
 from tests.data.conftest import FILES
 
 ALONE = {"features": None, "labels": None}
+ONE_WEIGHT_EACH = "".join(f"{e},{v},1\n" for e in range(2, 7) for v in "ab")
 
 
 def members(data):
@@ -96,7 +97,7 @@ def test_columns_may_be_named_by_options(read):
     data = read(hyperedges=table, features=None, labels="topic,author\nx,b\n", **names)
     assert (members(data), data.groups.weights.tolist()) == ([["a", "b"]], [2])
     assert data.labels.tolist() == [None, "x"]
-    assert "not used: year" in data.notes[0]
+    assert data.carried["hyperedge"].names == ["year"]
 
 
 @pytest.mark.parametrize(
@@ -175,7 +176,7 @@ def test_a_title_is_skipped_without_a_known_column_name(read):
         ({"hyperedges": "edge,group,node\n1,2,3\n"}, "has both 'edge' and 'group'"),
         ({"hyperedges": "edge,node\n1,a\n,b\n"}, r"line 3, column 'edge': the cell is empty"),
         (
-            {"hyperedges": "edge,node,weight\n1,a,2\n1,b,3\n", "weight_column": "weight"},
+            {"hyperedges": "edge,node,weight\n1,a,2\n1,b,3\n" + ONE_WEIGHT_EACH},
             r"line 3, column 'weight': .* 3 here and 2 at line 2",
         ),
         ({"hyperedges": "edge,node,weight\n1,a,-2\n"}, "cannot be negative"),

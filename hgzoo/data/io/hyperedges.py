@@ -93,7 +93,7 @@ def _from_source(source: Source, context: Context) -> tuple[Groups, pd.DataFrame
 
 def _from_grid(grid: Grid, form: str | None, is_txt: bool) -> Groups:
     context = grid.context
-    is_named = context.is_given("hyperedge_column") or context.is_given("end_columns")
+    is_named = any(map(context.is_given, ("hyperedge_column", "end_columns", "hypergraph_column")))
     is_table = is_named or (grid.sure_header is not None and grid.stated_header != -1)
     if context.peek("lift") and form in (None, "rows"):
         return _lifted(grid, is_table, is_txt)

@@ -15,6 +15,7 @@ from hgzoo.errors import InputError
 
 type Keyed = tuple[Table, str]  #: A table and its column of ids.
 
+_KEY = "(id)"
 _FEWEST = 10  # repeats that show labels to be those of something larger than a membership
 
 
@@ -86,6 +87,9 @@ def keyed_by_level(table: Table, groups: Groups, context: Context) -> Keyed | No
         )
     ends = (Ids(*localised(table, key, context).ids(key)) for key in (edge, node))
     rest = table.without([edge, node, whole])
+    if context.listing is None or context.listing.table.source != table.source:
+        hyperedges, nodes = ends
+        return with_ids(rest, _KEY, nodes.within(hyperedges)), _KEY
     return listed_labels(
         Listing(rest, rest.names, np.arange(len(rest.cells)), *ends), None, context
     )
@@ -93,7 +97,7 @@ def keyed_by_level(table: Table, groups: Groups, context: Context) -> Keyed | No
 
 def listed_labels(listing: Listing, column: str | None, context: Context) -> Keyed:
     """Labels in a table of memberships. Sets ``context.level`` to what they are constant within."""
-    table, key = listing.table, "(id)"
+    table = listing.table
     column = column or _only_label(table, listing.names, context)
     named = Ids(listing.hyperedges.codes, np.array([*map(str, listing.hyperedges.texts)], object))
     choices = {"hyperedge": named, "node": listing.nodes}
@@ -116,7 +120,7 @@ def listed_labels(listing: Listing, column: str | None, context: Context) -> Key
         raise InputError("`level='hypergraph'` needs a `hypergraph_column` in the hyperedges")
     context.level = level
     ids = choices.get(level) or listing.nodes.within(named)
-    return with_ids(replace(table, cells=table.cells[listing.names]), key, ids, listing.rows), key
+    return with_ids(replace(table, cells=table.cells[listing.names]), _KEY, ids, listing.rows), _KEY
 
 
 def _only_label(table: Table, names: list[str], context: Context) -> str | None:

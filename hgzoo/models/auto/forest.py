@@ -74,7 +74,8 @@ class Forest(Expert):
         )
 
     def _scores(self, x: NDArray[Any]) -> Tensor:
-        own = {name: array.cpu().numpy() for name, array in self.named_buffers()}
-        del own["columns"]
+        own = {
+            name: array.cpu().numpy() for name, array in self.named_buffers() if name != "columns"
+        }
         means = predict_trees(x, bias=np.zeros(1, np.float32), **own)
         return torch.tensor(np.log(means + 0.02) if self.for_classes else means)

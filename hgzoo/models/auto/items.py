@@ -16,7 +16,7 @@ from hgzoo.estimators import Solved
 from hgzoo.models.auto import invariants
 from hgzoo.models.auto.members import FOR_NODES
 from hgzoo.models.auto.recognition import match, member_keys
-from hgzoo.models.auto.standing import membership_statistics
+from hgzoo.models.auto.standing import membership_statistics, node_rows
 from hgzoo.tasks import SupervisedTask
 
 _ROUNDS, _MOST_COLOURS = 2, 20_000
@@ -32,8 +32,8 @@ class Items(Solved):
         super().__init__()
         self.task, self.level = task, LEVELS[task.level]
 
-    def fit(self, hg: Hypergraph, x: Any) -> None:
-        """x is a NumPy or SciPy array."""
+    def fit(self, hg: Hypergraph, x: Any, are_scattered: bool) -> None:
+        """x is a NumPy or SciPy array. Labels ``are_scattered`` if folds draw each on its own."""
         is_bare = self.task.stand_in == "ids" or is_incidence(x, hg)
         self.keep_arrays(has_features=np.array(not is_bare))
 
@@ -59,8 +59,8 @@ class WithinOne(Items):
     members: Tensor  #: With ``offsets``, the incidence matrix of the fit.
     offsets: Tensor
 
-    def fit(self, hg: Hypergraph, x: Any) -> None:
-        super().fit(hg, x)
+    def fit(self, hg: Hypergraph, x: Any, are_scattered: bool) -> None:
+        super().fit(hg, x, are_scattered)
         self.keep_arrays(node_keys=row_keys(x).view(np.int64))
         self.keep(members=hg.members.columns, offsets=hg.members.offsets)
 
@@ -108,17 +108,32 @@ class HyperedgeItems(WithinOne):
 
 
 class MembershipItems(WithinOne):
-    """The line expansion, with how each member stands among the others as further features."""
+    """The line expansion, with how each member stands among the others as further features.
+
+    To ask about a user and a hundred films adds a hundred memberships. They must not change each
+    other's answers, so where labels are scattered, the fit's statistics stay as they were.
+    """
 
     experts = "linear", "additive", "nearby"
+    fixed_rows: Tensor  #: Those of the fit's nodes, if they stay; else there are none.
+
+    def fit(self, hg: Hypergraph, x: Any, are_scattered: bool) -> None:
+        super().fit(hg, x, are_scattered)
+        self.keep_arrays(fixed_rows=node_rows(hg.to(CPU)) if are_scattered else np.zeros(0))
 
     def as_nodes(self, hg: Hypergraph, x: Any) -> Hypergraph:
         (nodes, hyperedges), members = self.origin(hg, x), hg.members
         pairs = nodes[members.columns.numpy()], hyperedges[members.rows.numpy()]
         sides = np.append(nodes, np.where(hyperedges < 0, -1, hyperedges + len(self.node_keys)))
-        features = side_by_side([membership_statistics(hg), *self.described(hg, x)])
+        places = find_entries(own := self.incidence(), *pairs)
+        rows, sizes = node_rows(hg), hg.hyperedge_sizes.numpy()
+        if len(self.fixed_rows):
+            rows[nodes >= 0] = self.fixed_rows.cpu().numpy()[nodes[nodes >= 0]]
+            sizes = np.where(hyperedges < 0, sizes, np.diff(own.indptr)[hyperedges])
+        statistics = membership_statistics(hg, rows, sizes, (places >= 0) | (pairs[1] < 0))
+        features = side_by_side([statistics, *self.described(hg, x)])
         expansion = Hypergraph.from_incidence(self.level.structure(hg), features)
-        return expansion.annotated(None, Origin(find_entries(self.incidence(), *pairs), sides))
+        return expansion.annotated(None, Origin(places, sides))
 
 
 class HypergraphItems(Items):
@@ -127,7 +142,7 @@ class HypergraphItems(Items):
     experts = "linear", "forest"
     vocabulary: Tensor  #: The colours that occur in more than one of the fit's hypergraphs.
 
-    def fit(self, hg: Hypergraph, x: Any) -> None:
+    def fit(self, hg: Hypergraph, x: Any, are_scattered: bool) -> None:
         self.keep_arrays(has_features=np.array(self.task.stand_in is None))
         keys, ids = self._colours(hg.to(CPU), x)
         counts = pd.DataFrame({"key": keys, "id": ids}).drop_duplicates()["key"].value_counts()

@@ -64,6 +64,7 @@ class _Design:
         own = inputs.hg.incidence().indices.reshape(-1, 2).T
         self.raw, self.hyperedge_ids = inputs.raw, own[1]
         self.sides = inputs.hg.origin.hyperedges[own]  #: Their places in the fit, or −1.
+        self.is_settled = (inputs.hg.origin.nodes >= 0) | (self.sides[1] < 0)
 
     def evidence(self, rows: Array, y: Array, usual: Array) -> tuple[Array, Array]:
         """``effects`` and ``counts`` from the targets y of some ``rows``. The last is for −1."""
@@ -75,7 +76,8 @@ class _Design:
         """The columns of some ``rows``."""
         near = np.flatnonzero(np.isin(self.hyperedge_ids, self.hyperedge_ids[rows]))
         sides = np.minimum(self.sides, len(effects) - 1)
-        compared = standing(effects[sides[0, near], :_MOST_COMPARED], self.hyperedge_ids[near])
+        of_nodes = effects[sides[0, near], :_MOST_COMPARED]
+        compared = standing(of_nodes, self.hyperedge_ids[near], self.is_settled[near])
         own = effects[sides[:, rows]]
         parts = [*own, own.sum(0), counts[sides[:, rows]].T, compared[near.searchsorted(rows)]]
         found = sp.csr_array(np.hstack(parts).astype(np.float32).round(4))

@@ -87,7 +87,7 @@ class Reader(Solved):
     ) -> Inputs:
         """Returns what ``forward`` would, with the ``blocks`` of the labels in their order."""
         if self.items:
-            self.items.fit(hg, to_host(x))
+            self.items.fit(hg, to_host(x), blocks is None)
             hg, x = self.items(hg, x)
         self.keep(labelled=labels.nodes, one_hot=labels.one_hot)
         raw = to_host(x)

@@ -14,26 +14,48 @@ Array = NDArray[Any]
 _MOST_COMPARED = 4  # columns of the memberships' own features
 
 
-def membership_statistics(hg: Hypergraph) -> Array:
-    """``(memberships, d)``: the hyperedge's size, and the node's statistics with its standing."""
-    nodes, ids, sizes = hg.members.columns.numpy(), hg.members.rows.numpy(), hg.hyperedge_sizes
-    alone = summary(sizes.numpy()[ids] == 1.0, nodes, hg.num_nodes)[:, :1]
-    own = np.hstack([node_statistics(hg), alone])[nodes]
-    compared = [own[:, [0, 1, 5, 9]]]
+def node_rows(hg: Hypergraph) -> Array:
+    """``(nodes, 10)``: their statistics, and the share of their hyperedges that hold no other."""
+    is_alone = hg.hyperedge_sizes.numpy()[hg.members.rows.numpy()] == 1
+    shares = summary(is_alone, hg.members.columns.numpy(), hg.num_nodes)[:, :1]
+    return np.hstack([node_statistics(hg), shares])
+
+
+def membership_statistics(hg: Hypergraph, rows: Array, sizes: Array, counts: Array) -> Array:
+    """``(memberships, d)``: the hyperedge's size, and the node's row with its ``standing``."""
+    own, ids = rows[hg.members.columns.numpy()], hg.members.rows.numpy()
+    compared = [own[:, [0, 1, 5, 9]]]  # the degree, the means, and the share
     if (features := hg.membership_features) is not None and features.shape[1] <= _MOST_COMPARED:
         compared.append(features.to_dense().numpy())
-    parts = sizes.log().numpy()[ids, None], own, standing(np.hstack(compared), ids)
+    parts = np.log(sizes[ids, None].clip(min=1)), own, standing(np.hstack(compared), ids, counts)
     return np.hstack(parts).astype(np.float32).round(4)
 
 
-def standing(values: Array, ids: Array) -> Array:
-    """``(rows, 4 d)``: for each of the ``(rows, d)`` values, its rank among those with the same
-    id, and how far it lies above the mean, the least and the largest of the others."""
-    groups, sizes = pd.DataFrame(values).groupby(ids), np.bincount(ids)[ids, None]
-    ranks = (groups.rank().to_numpy() - 0.5) / sizes
-    others = [(groups.transform("sum").to_numpy() - values) / (sizes - 1).clip(min=1)]
-    others += [sign * _largest_other(sign * values, ids) for sign in (-1, 1)]
-    return np.hstack([ranks, *(np.where(sizes > 1, values - own, 0) for own in others)])
+def standing(values: Array, ids: Array, counts: Array) -> Array:
+    """``(rows, 4 d)``: each value's rank among the others with the same id, and how far it lies
+    above their mean, their least and their largest.
+
+    Args:
+        values: ``(rows, d)``.
+        counts: whether each row counts as one of the others.
+    """
+    own, ids = counts[:, None], np.unique(ids, return_inverse=True)[1]
+    others = np.bincount(ids, counts)[ids, None] - own
+    below = np.column_stack([_below(column, ids, counts) for column in values.T])
+    total = pd.DataFrame(values * own).groupby(ids).transform("sum").to_numpy()
+    marks = [(total - values * own) / others.clip(min=1)]
+    marks += [sign * _largest_other(np.where(own, sign * values, -np.inf), ids) for sign in (-1, 1)]
+    gaps = (np.where(others > 0, values - mark, 0) for mark in marks)
+    return np.hstack([(below + 0.5 * ~own) / (others + 1), *gaps])
+
+
+def _below(values: Array, ids: Array, counts: Array) -> Array:
+    """How many rows with the same id count and have a smaller value. An equal one is a half."""
+    distinct, codes = np.unique(values, return_inverse=True)
+    keys = ids * len(distinct) + codes
+    known = np.sort(keys[counts])
+    middle = (known.searchsorted(keys) + known.searchsorted(keys, "right")) / 2
+    return middle - known.searchsorted(ids * len(distinct))
 
 
 def _largest_other(values: Array, ids: Array) -> Array:

@@ -49,7 +49,7 @@ def test_ids_keep_their_types_and_loners_stay(tmp_path):
         assert groups.weights.tolist() == [1, 2, 0.5]
     data = hgzoo.read(tmp_path / "in.json")
     assert data.groups.nodes.tolist() == ["alone", "1", '"1"']
-    assert "ignore direction, the weights of single memberships." in data.notes[1]
+    assert "these columns are not used: direction, weight." in data.notes[1]  # without labels
 
 
 def test_a_whole_number_is_the_same_id_however_it_is_written(tmp_path):
