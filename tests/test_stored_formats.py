@@ -84,6 +84,16 @@ def test_a_saved_predictor_keeps_its_reading_options_and_every_kind_of_column():
     pd.testing.assert_frame_equal(answers, expected, check_dtype=False, atol=1e-4)
 
 
+@pytest.mark.parametrize(
+    "folder", sorted(FIXTURES.glob("levels-*/*/*/")), ids=lambda f: f"{f.parent.name}-{f.name}"
+)
+def test_a_saved_predictor_of_any_level_answers_as_it_did(folder):
+    predictor = hgzoo.Predictor.load(folder)
+    answers = predictor.predict(predictor.read(folder.parent / "later.csv"))
+    expected = pd.read_csv(folder / "predictions.csv")
+    pd.testing.assert_frame_equal(answers, expected, check_dtype=False, atol=1e-3)
+
+
 def test_a_hyperedge_predictor_of_format_1_suggests_by_the_rankers_fixed_rule():
     predictor = hgzoo.Predictor.load(folder := FIXTURES / "scorers-1")
     best = predictor.suggest(predictor.read(folder / "groups.txt"), ["g"], top=2)

@@ -12,11 +12,13 @@ from hgzoo.core.attributes import find_entries, side_by_side
 from hgzoo.data.features import Encoding
 from hgzoo.data.groups import Groups
 from hgzoo.data.io import titles
-from hgzoo.data.io.cells import Codes
+from hgzoo.data.io.cells import Codes, shorten
 from hgzoo.data.io.context import Context
 from hgzoo.data.io.listing import Listing
 from hgzoo.data.io.numbers import Numbers
 from hgzoo.data.io.table import Table, first_conflict
+from hgzoo.data.keyed import unique_ids
+from hgzoo.data.labels.keys import Keyed
 from hgzoo.errors import InputError
 
 #: Columns of the memberships' table that vary within a hyperedge, those that do not, and those of
@@ -50,7 +52,38 @@ class ColumnSource:
         return Attributes(None, x).merged(places, self.count).membership_features
 
 
-def sources_in(listing: Listing, groups: Groups, context: Context) -> dict[Role, ColumnSource]:
+def carried_columns(
+    groups: Groups, by_hyperedge: Keyed | None, is_read: bool, context: Context
+) -> dict[Role, ColumnSource]:
+    """The columns of hyperedges and memberships. Only a model with labels reads them."""
+    found: dict[Role, ColumnSource] = {}
+    if (listing := context.listing) and listing.names:
+        if is_read:
+            found = _sources_in(listing, groups, context)
+        else:
+            context.note_unused(listing.table.source, listing.names)
+    if by_hyperedge:
+        table, key = by_hyperedge
+        if not is_read:
+            raise InputError("`hyperedge_features` serve only to predict labels")
+        places = groups.hyperedge_texts.get_indexer(ids := unique_ids(table, key))
+        rows, count = np.flatnonzero(places >= 0), len(groups.hyperedges)
+        if not len(rows):
+            raise table.error(0, key, f"no id is a hyperedge's, and {shorten(ids[0])} is the first")
+        if len(rows) < count:
+            message = (
+                f"{table.source} has no row for {count - len(rows):,} of the {count:,} hyperedges"
+            )
+            if len(ids) - len(rows) > 2 and len(rows) < 0.9 * count:
+                context.mismatch(f"{message}, and {len(ids) - len(rows):,} rows for others")
+            else:
+                context.notes.append(f"{message}; they get empty cells.")
+        names = table.without([key]).names
+        found["hyperedge_features"] = ColumnSource(table, names, rows, places[rows], count)
+    return found
+
+
+def _sources_in(listing: Listing, groups: Groups, context: Context) -> dict[Role, ColumnSource]:
     """The listing's further columns, parted by whether they vary within a hyperedge."""
     table = listing.table
     table = replace(table, cells=table.cells[listing.names]).emptied(context.peek("missing"), None)
@@ -98,7 +131,7 @@ class CarriedEncoding(BaseModel):
         own = [
             c.name for role in roles if role in self.encodings for c in self.encodings[role].columns
         ]
-        return own + [self.weight] * bool(self.weight and "membership" in roles)  # type: ignore[list-item]
+        return [*own, self.weight] if self.weight and "membership" in roles else own
 
     def lacking(self, sources: dict[Role, ColumnSource]) -> list[str]:
         """The columns that later ``sources`` do not have."""

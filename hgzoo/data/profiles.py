@@ -1,4 +1,4 @@
-"""Features made of the structure alone, which mean the same in any hypergraph."""
+"""Features for nodes that have none: their ids, or profiles that suit any hypergraph."""
 
 from typing import Any
 
@@ -6,8 +6,8 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from hgzoo.core import Hypergraph
-from hgzoo.core.attributes import selection
+from hgzoo.core import Hypergraph, derived
+from hgzoo.core.attributes import selection, side_by_side
 
 _EXACT, _BUCKETS = 16, 32  # counts up to the first have a column each; then two a doubling
 
@@ -20,9 +20,18 @@ def degree_indicators(hg: Hypergraph) -> sp.csr_array:
     return sp.hstack([one_hot(degrees), sizes], "csr", dtype=np.float32)
 
 
-def local_profile(hg: Hypergraph) -> sp.csr_array:
-    """``degree_indicators``, and then :func:`node_statistics`."""
-    return sp.hstack([degree_indicators(hg), sp.csr_array(node_statistics(hg))], "csr")
+@derived
+def with_profiles(hg: Hypergraph) -> Hypergraph:
+    """With :func:`degree_indicators` and :func:`node_statistics` as its features."""
+    return hg.with_features(side_by_side([degree_indicators(hg), node_statistics(hg)]))
+
+
+@derived
+def with_ids(hg: Hypergraph, count: int | None) -> Hypergraph:
+    """A column for each of the fit's ``count`` nodes. They are known by id, or else by position."""
+    places = np.arange(hg.num_nodes) if hg.origin is None else hg.origin.nodes
+    count = count or hg.num_nodes
+    return hg.with_features(selection(np.where(places < count, places, -1), count))
 
 
 def node_statistics(hg: Hypergraph) -> NDArray[np.float32]:

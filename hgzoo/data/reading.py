@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from hgzoo.data.builders import by_shared_values
-from hgzoo.data.carried import ColumnSource, Role, sources_in
+from hgzoo.data.carried import carried_columns
 from hgzoo.data.groups import Groups
 from hgzoo.data.ids import check_spelling, without_markers
 from hgzoo.data.io import benson, titles
-from hgzoo.data.io.cells import fold, shorten
+from hgzoo.data.io.cells import fold
 from hgzoo.data.io.context import Context, ReadOptions
 from hgzoo.data.io.formats import Source, is_text, kind_of, open_grid
 from hgzoo.data.io.hyperedges import Hyperedges, read_attributes, read_hyperedges
@@ -102,7 +102,7 @@ def read_in(
     is_made_up = labels is not None and re.fullmatch(r"[xv]?\d*|value", fold(column or ""))
     title = "label" if is_made_up else column
     is_read = bool(context.found_at_fit) or (values is not None and find_task(task).is_supervised)
-    carried = _carried(groups, by_hyperedge, is_read, context)
+    carried = carried_columns(groups, by_hyperedge, is_read, context)
     check_column_options(own, column, [n for s in carried.values() for n in s.names], context)
     if own:
         own = replace(own, is_optional=features is None or hyperedges is None)
@@ -126,37 +126,6 @@ def read_in(
         raise InputError("there is neither a hyperedge nor a feature to learn from")
     context.check_all_used()
     return OwnData(name, groups, own, values, context, path, find_task(task).name, carried)
-
-
-def _carried(
-    groups: Groups, by_hyperedge: Keyed | None, is_read: bool, context: Context
-) -> dict[Role, ColumnSource]:
-    """The columns of hyperedges and memberships. Only a model with labels reads them."""
-    found: dict[Role, ColumnSource] = {}
-    if (listing := context.listing) and listing.names:
-        if is_read:
-            found = sources_in(listing, groups, context)
-        else:
-            context.note_unused(listing.table.source, listing.names)
-    if by_hyperedge:
-        table, key = by_hyperedge
-        if not is_read:
-            raise InputError("`hyperedge_features` serve only to predict labels")
-        places = groups.hyperedge_texts.get_indexer(ids := unique_ids(table, key))
-        rows, count = np.flatnonzero(places >= 0), len(groups.hyperedges)
-        if not len(rows):
-            raise table.error(0, key, f"no id is a hyperedge's, and {shorten(ids[0])} is the first")
-        if len(rows) < count:
-            message = (
-                f"{table.source} has no row for {count - len(rows):,} of the {count:,} hyperedges"
-            )
-            if len(ids) - len(rows) > 2 and len(rows) < 0.9 * count:
-                context.mismatch(f"{message}, and {len(ids) - len(rows):,} rows for others")
-            else:
-                context.notes.append(f"{message}; they get empty cells.")
-        names = table.without([key]).names
-        found["hyperedge_features"] = ColumnSource(table, names, rows, places[rows], count)
-    return found
 
 
 def _titles_of(labels: File | pd.DataFrame | pd.Series | None, context: Context) -> list[str]:
@@ -276,6 +245,7 @@ def _labels_among(
         return of_hyperedges, column
     # In HIF, a hyperedge's attribute goes by a longer name.
     wanted = [given, f"hyperedge {given}"] if given else ["label"]
+    wanted = [name for name in wanted if not titles.holds([name], context.peek("ignore"))]
     if listing and (column := next((n for n in listing.names if titles.holds([n], wanted)), None)):
         table, key = listed_labels(listing, column, context)
         return (table.emptied(context.use("missing"), key), key), column

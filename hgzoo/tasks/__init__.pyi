@@ -5,11 +5,11 @@ from .hyperedge_prediction import HyperedgePrediction as HyperedgePrediction
 from .hyperedge_prediction.sets import split_hyperedges as split_hyperedges
 from .labelled import Baseline as Baseline
 from .labelled import SupervisedTask as SupervisedTask
-from .labelled import Targets as Targets
 from .metrics import Metric as Metric
 from .multi_label import MultiLabel as MultiLabel
 from .probe import Probe as Probe
 from .regression import Regression as Regression
+from .targets import Targets as Targets
 from .task import Loss as Loss
 from .task import Reference as Reference
 from .task import Supervision as Supervision

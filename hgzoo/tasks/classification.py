@@ -18,9 +18,10 @@ from hgzoo.data.labels.kind import Labels
 from hgzoo.errors import InputError
 from hgzoo.registry import register_task
 from hgzoo.tasks.baselines import Commonest, LabelPropagation, LogisticRegression
-from hgzoo.tasks.labelled import SupervisedTask, Targets, with_probabilities
+from hgzoo.tasks.labelled import SupervisedTask, with_probabilities
 from hgzoo.tasks.metrics import Metric
 from hgzoo.tasks.probe import Probe
+from hgzoo.tasks.targets import Targets
 from hgzoo.tasks.task import Reference, Scores
 
 

@@ -22,8 +22,9 @@ from hgzoo.data.labels.label_sets import LabelSets
 from hgzoo.errors import InputError
 from hgzoo.registry import register_task
 from hgzoo.tasks.baselines import Mean, design_matrix, nearby_means
-from hgzoo.tasks.labelled import Baseline, SupervisedTask, Targets, with_probabilities
+from hgzoo.tasks.labelled import Baseline, SupervisedTask, with_probabilities
 from hgzoo.tasks.metrics import Metric
+from hgzoo.tasks.targets import Targets
 from hgzoo.tasks.task import Scores
 
 _FEWEST, _MOST = 100, 10_000  # nodes that set the threshold

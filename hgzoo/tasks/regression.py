@@ -16,8 +16,9 @@ from hgzoo.data.labels.numeric import NumericLabels
 from hgzoo.errors import InputError
 from hgzoo.registry import register_task
 from hgzoo.tasks.baselines import Mean, additive_effects, design_matrix, nearby_means
-from hgzoo.tasks.labelled import Baseline, SupervisedTask, Targets
+from hgzoo.tasks.labelled import Baseline, SupervisedTask
 from hgzoo.tasks.metrics import Metric
+from hgzoo.tasks.targets import Targets
 from hgzoo.tasks.task import Reference, Scores
 
 
