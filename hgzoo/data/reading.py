@@ -129,13 +129,14 @@ def read_in(
 
 
 def _titles_of(labels: File | pd.DataFrame | pd.Series | None, context: Context) -> list[str]:
-    """The first row of a labels file, if none of its cells is repeated below, as a label is."""
+    """The header of a labels file, if none of its cells is repeated below, as a label is."""
     if labels is None or (
         isinstance(labels, File) and is_text(labels) and benson.is_labels_by_line(labels)
     ):
         return []
-    top, *below = [*open_grid(labels, "labels", lambda *_: False, context).head.values()] or [[]]
-    cells = {cell for row in below for cell in row}
+    grid = open_grid(labels, "labels", lambda *_: False, context)
+    top = grid.head.get(number := grid.header(), [])
+    cells = {cell for place, row in grid.head.items() if place > number for cell in row}
     is_data = any(cell in cells or any(map(str.isdigit, cell)) for cell in top)
     return [] if is_data or len(top) < 2 else top
 

@@ -26,7 +26,7 @@ KEYS = {
 
 
 def tables(name, share=1.0):
-    """The memberships and the labels of a named dataset's first items, as a user would have them."""
+    """The memberships and labels of a dataset's first items, as a user would have them."""
     data = hgzoo.load_dataset(name)
     hg, keys = data.hypergraph, KEYS[data.level]
     frame = pd.DataFrame({"hyperedge": hg.members.rows, "node": hg.members.columns})

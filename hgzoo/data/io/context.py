@@ -138,7 +138,7 @@ class Context:
     remembered: ReadOptions = field(default_factory=ReadOptions)
     found_at_fit: Found = field(default_factory=Found)  #: Settles what is ambiguous.
     known_nodes: Sequence[str] = ()  #: The ids that the model holds.
-    #: The first row of the labels file, whose key columns show what another file's header is.
+    #: The header of the labels file, whose key columns show what another file's header is.
     label_titles: Sequence[str] = ()
     level: str = "node"  #: What the labels are found to belong to.
     listing: Listing | None = None  #: If the hyperedges came as a table.

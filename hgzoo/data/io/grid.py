@@ -81,7 +81,7 @@ class Grid(ABC):
 
     def table(self) -> Table:
         """The rows under the header. Where there is none, the columns are named 1, 2 and so on."""
-        top, grid = self._header(), self.cells()
+        top, grid = self.header(), self.cells()
         titles = self._titles(top)
         # Files that were joined repeat their header.
         grid = _without_rows(grid, [[""] * grid.shape[1], *[titles] * (top >= 0)], top)
@@ -111,7 +111,7 @@ class Grid(ABC):
         cells = cells[list(columns)].set_axis(list(columns.values()), axis=1)
         return checked(Table(self.name, cells, self.locate, self.delimiter, max(top, 0)))
 
-    def _header(self) -> int:
+    def header(self) -> int:
         """The stated or the sure one; or else the first row that is wider than a title."""
         for number in (self.stated_header, self.sure_header):
             if number is not None:

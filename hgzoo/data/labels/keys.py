@@ -15,7 +15,6 @@ from hgzoo.errors import InputError
 
 type Keyed = tuple[Table, str]  #: A table and its column of ids.
 
-_KEY = "(id)"
 _FEWEST = 10  # repeats that show labels to be those of something larger than a membership
 
 
@@ -89,7 +88,7 @@ def keyed_by_level(table: Table, groups: Groups, context: Context) -> Keyed | No
     rest = table.without([edge, node, whole])
     if context.listing is None or context.listing.table.source != table.source:
         hyperedges, nodes = ends
-        return with_ids(rest, _KEY, nodes.within(hyperedges)), _KEY
+        return with_ids(rest, node, nodes.within(hyperedges)), node
     return listed_labels(
         Listing(rest, rest.names, np.arange(len(rest.cells)), *ends), None, context
     )
@@ -120,7 +119,8 @@ def listed_labels(listing: Listing, column: str | None, context: Context) -> Key
         raise InputError("`level='hypergraph'` needs a `hypergraph_column` in the hyperedges")
     context.level = level
     ids = choices.get(level) or listing.nodes.within(named)
-    return with_ids(replace(table, cells=table.cells[listing.names]), _KEY, ids, listing.rows), _KEY
+    key, own = f"id of the {level}", replace(table, cells=table.cells[listing.names])
+    return with_ids(own, key, ids, listing.rows), key
 
 
 def _only_label(table: Table, names: list[str], context: Context) -> str | None:
