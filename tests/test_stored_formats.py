@@ -90,7 +90,7 @@ def test_a_saved_predictor_keeps_its_reading_options_and_every_kind_of_column():
 def test_a_saved_predictor_of_any_level_answers_as_it_did(folder):
     predictor = hgzoo.Predictor.load(folder)
     answers = predictor.predict(predictor.read(folder.parent / "later.csv"))
-    expected = pd.read_csv(folder / "predictions.csv")
+    expected = pd.read_csv(folder / "predictions.csv").assign(given=None)  # all items are new
     pd.testing.assert_frame_equal(answers, expected, check_dtype=False, atol=1e-3)
 
 

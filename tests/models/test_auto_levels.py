@@ -1,6 +1,9 @@
+from types import SimpleNamespace
+
 import numpy as np
 import scipy.sparse as sp
 import torch
+from sklearn import kernel_ridge
 from sklearn.ensemble import ExtraTreesRegressor
 
 import hgzoo
@@ -8,6 +11,8 @@ from hgzoo import Dataset, Hypergraph
 from hgzoo.models.auto.forest import Forest
 from hgzoo.models.auto.hidden_layer import pmi_embedding
 from hgzoo.models.auto.invariants import statistics
+from hgzoo.models.auto.kernel_ridge import KernelRidge
+from hgzoo.models.auto.reader import Labels
 from hgzoo.models.auto.standing import standing
 
 
@@ -73,3 +78,13 @@ def test_a_role_is_read_from_how_a_member_compares_with_the_others():
     data = Dataset(Hypergraph(edges), wins.ravel(), level="membership")
     split = data.split()
     assert hgzoo.create_model("auto").fit(data, split).evaluate(data, split)["accuracy"] > 0.9
+
+
+def test_the_kernel_expert_is_kernel_ridge_regression():
+    x, y = torch.randn(30, 3), torch.randn(20, 2)
+    inputs = SimpleNamespace(features=SimpleNamespace(dense=x), ordinals=x[:, :0])
+    learn = KernelRidge(for_classes=False).learner(inputs)
+    found = learn(Labels(torch.arange(20), y), torch.arange(20, 30))
+    gamma = 2 / torch.cdist(x, x).square().mean().item()
+    own = kernel_ridge.KernelRidge(alpha=1.5, kernel="rbf", gamma=gamma).fit(x[:20], y - y.mean(0))
+    np.testing.assert_allclose(found - y.mean(0), own.predict(x[20:]), atol=1e-3)

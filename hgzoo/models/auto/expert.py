@@ -48,6 +48,11 @@ def f_statistics(x: Any, one_hot: NDArray[Any]) -> NDArray[np.float64]:
     return (explained - constant) / (classes - 1) / within * max(count - classes, 1)
 
 
+def as_logits(shares: Tensor) -> Tensor:
+    """From least-squares estimates of one-hot labels, which may be zero or less."""
+    return (shares.clamp(min=0) + 0.02).log()
+
+
 def two_columns(scores: NDArray[Any]) -> NDArray[Any]:
     """For two classes scikit-learn gives the second one's column only; the first is zero."""
     return np.concatenate([0 * scores, scores], -1) if scores.shape[-1] == 1 else scores

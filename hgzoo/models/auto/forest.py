@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from hgzoo.models.auto.expert import Expert, Learner
+from hgzoo.models.auto.expert import Expert, Learner, as_logits
 from hgzoo.models.auto.reader import Inputs, Labels
 from hgzoo.models.auto.trees import predict_trees
 from hgzoo.models.auto.weighting import dense_array
@@ -78,4 +78,4 @@ class Forest(Expert):
             name: array.cpu().numpy() for name, array in self.named_buffers() if name != "columns"
         }
         means = predict_trees(x, bias=np.zeros(1, np.float32), **own)
-        return torch.tensor(np.log(means + 0.02) if self.for_classes else means)
+        return as_logits(torch.tensor(means)) if self.for_classes else torch.tensor(means)

@@ -139,7 +139,7 @@ class MembershipItems(WithinOne):
 class HypergraphItems(Items):
     """A table of invariants: statistics, and counts of the colours that refinement gives."""
 
-    experts = "linear", "forest"
+    experts = "linear", "kernel", "forest"
     vocabulary: Tensor  #: The colours that occur in more than one of the fit's hypergraphs.
 
     def fit(self, hg: Hypergraph, x: Any, are_scattered: bool) -> None:

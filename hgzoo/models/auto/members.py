@@ -48,6 +48,7 @@ MEMBERS = {
     "trees": Member("boosted trees", 2.0, "either", serves_strangers=True),
     "nearby": Member("boosted trees on nearby labels", 4.0, "either", serves_strangers=True),
     "network": Member("neural network on the members", 2.0, "hyperedges"),
+    "kernel": Member("kernel ridge regression", 3.0, "features", serves_strangers=True),
     "forest": Member("extremely randomised trees", 4.0, "features", serves_strangers=True),
 }
 FOR_NODES = tuple(MEMBERS)[: [*MEMBERS].index("trees") + 1]  #: The others are for other levels.

@@ -14,6 +14,7 @@ from hgzoo.models.auto.forest import Forest
 from hgzoo.models.auto.gaussian import Gaussian, GaussianSettings
 from hgzoo.models.auto.hidden_layer import HiddenLayer
 from hgzoo.models.auto.items import Items
+from hgzoo.models.auto.kernel_ridge import KernelRidge
 from hgzoo.models.auto.linear import Centroids, Logistic
 from hgzoo.models.auto.members import FOR_NODES
 from hgzoo.models.auto.nearby import NearbyLabels
@@ -97,6 +98,7 @@ class AutoNetwork(Pool):
             "trees": Trees(self.seed),
             "nearby": NearbyLabels(Trees(self.seed)),
             "network": HiddenLayer(),
+            "kernel": KernelRidge(for_classes=True),
             "forest": Forest(self.seed, for_classes=True),
         }
 

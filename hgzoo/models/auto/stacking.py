@@ -13,6 +13,7 @@ from hgzoo.core import Features, Hypergraph
 from hgzoo.models.auto.expert import Expert, HeldOut
 from hgzoo.models.auto.fitting import draw_folds
 from hgzoo.models.auto.forest import Forest
+from hgzoo.models.auto.kernel_ridge import KernelRidge
 from hgzoo.models.auto.least_squares import Array, GaussianRegressor, RegressionTrees, RidgeExpert
 from hgzoo.models.auto.members import MEMBERS
 from hgzoo.models.auto.nearby import NearbyLabels
@@ -41,6 +42,7 @@ class Stacked(Pool):
             "structure": GaussianRegressor(settings, on_features=False),
             "trees": RegressionTrees(self.seed),
             "nearby": NearbyLabels(RegressionTrees(self.seed)),
+            "kernel": KernelRidge(for_classes=False),
             "forest": Forest(self.seed, for_classes=False),
         }
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor, nn
 
-from hgzoo.core import Features, Hypergraph, Pattern, derived
+from hgzoo.core import Features, Hypergraph, derived
 from hgzoo.estimators import Count, Positive, Probability, Spread, SupervisedEstimator
 from hgzoo.models.whatsnet.centrality import within_order
-from hgzoo.models.whatsnet.set_blocks import ISAB, MAB
+from hgzoo.models.whatsnet.set_blocks import ISAB, MAB, Sets
 from hgzoo.nn import AttributeScaler, Encoder, Linear, check_heads, dropout
 from hgzoo.nn.layers import glorot
 from hgzoo.nn.readouts import Widths
@@ -34,7 +34,7 @@ class WithinAttention(nn.Module):
         self.blocks = nn.ModuleList(ISAB(dim, model.heads, model.points) for _ in range(2))
         self.pooling, self.last = MAB(dim, model.heads), Linear(dim, dim)
 
-    def forward(self, sets: Pattern, states: Tensor, members: Tensor, encoding: Tensor) -> Tensor:
+    def forward(self, sets: Sets, states: Tensor, members: Tensor, encoding: Tensor) -> Tensor:
         members = members + self.position(encoding)
         for block in self.blocks:
             members = block(sets, members)
@@ -48,6 +48,7 @@ class WHATsNetEncoder(Encoder):
     def __init__(self, in_dim: int, out_dim: int, model: "WHATsNet", task: Task | None) -> None:
         super().__init__()
         dim, self.input_dropout = model.hidden_dim, model.input_dropout
+        self.shape = model.heads, model.points
         self.attributes = AttributeScaler(getattr(task, "widths", Widths()))
         own, each = self.attributes.dims
         self.first, self.start = Linear(in_dim, dim), Linear(own, dim) if own else None
@@ -71,7 +72,7 @@ class WHATsNetEncoder(Encoder):
                 y + self.start(own) if self.start else y,
                 torch.cat([encoding, each], dim=1),
             )
-        (hyperedges, nodes), by_node = _sets(hg), hg.members.transpose_values
+        (hyperedges, nodes), by_node = _sets(hg, *self.shape), hg.members.transpose_values
         for gather, spread in zip(self.to_hyperedges, self.to_nodes, strict=True):
             y = gather(hyperedges, y, hg.members.at_columns(h), encoding)
             h = spread(nodes, h, by_node(hg.members.at_rows(y)), by_node(encoding))
@@ -85,11 +86,9 @@ class WHATsNetEncoder(Encoder):
 
 
 @derived
-def _sets(hg: Hypergraph) -> list[Pattern]:
+def _sets(hg: Hypergraph, heads: int, points: int) -> list[Sets]:
     """The memberships of each hyperedge, and of each node."""
-    entries = torch.arange(hg.num_memberships)
-    sides = hg.members, hg.members.transposed[0]
-    return [Pattern(side.offsets, entries, hg.num_memberships) for side in sides]
+    return [Sets.of(side, heads, points) for side in (hg.members, hg.members.transposed[0])]
 
 
 @register("whatsnet", paper=PAPER)
