@@ -109,15 +109,8 @@ def read_in(
         own = chosen_features(own, groups, title, values, kind, context)
     if values is not None:
         carried = chosen_sources(carried, groups, title, values, kind, context)
-    is_typed = any(
-        isinstance(source, pd.DataFrame | pd.Series)
-        for source in ([features, hyperedge_features] if labels is None else [labels])
-    ) or (
-        labels is None
-        and context.listing
-        and isinstance(hyperedges, pd.DataFrame)
-        and features is None
-    )
+    holders = (one for one in (labels, features, hyperedge_features, hyperedges) if one is not None)
+    is_typed = isinstance(next(holders), pd.DataFrame | pd.Series)
     if labelled and values is not None and is_typed:
         values = typed_like(values, labelled[0].cells[column])
 

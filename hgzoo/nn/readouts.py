@@ -99,7 +99,8 @@ class Readout(nn.Module):
     of the hypergraph. An encoder that has its own y_e gives them as further rows under the nodes'.
 
     In a dense hypergraph, smoothing leaves little of what each node is. So if ``skip`` gives the
-    number of model inputs, a linear map of those is added to each x_v.
+    number of model inputs, a linear map of those is added to each x_v. A hub's sum can be huge, so
+    x_v is first divided by ``√(1 + mean(x_v²))``.
     """
 
     def __init__(
@@ -120,6 +121,7 @@ class Readout(nn.Module):
         """The rows that ``last`` answers from."""
         x, y = rows.split([hg.num_nodes, len(rows) - hg.num_nodes])
         if self.skip:
+            x = x / (1 + x.square().mean(1, keepdim=True)).sqrt()
             x = x + self.skip(dropout(self.scaler(hg.inputs), _SKIP_DROPOUT, self.training))
         y = y if len(y) else _member_means(hg) @ x
         (own, each), sizes = self.attributes(hg), _damped(hg.hyperedge_sizes)
