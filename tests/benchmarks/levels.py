@@ -37,8 +37,8 @@ def tables(name, share=1.0):
 
 
 def timed(call):
-    start = time.perf_counter()
-    return call(), time.perf_counter() - start
+    start = time.process_time()
+    return call(), time.process_time() - start
 
 
 @click.group()
@@ -48,7 +48,7 @@ def main():
 
 @main.command()
 def growth():
-    """Seconds to read, fit and predict, on a tenth of a dataset and on all of it."""
+    """Processor seconds to read, fit and predict, on a tenth of a dataset and on all of it."""
     for name in ("cooking", "stackoverflow-biology", "imdb-dir-form"):
         for model, params in (("auto", {}), ("hgnn", {"epochs": 20})):
             for share in (0.02, 0.1, 1.0):  # the first only loads the libraries

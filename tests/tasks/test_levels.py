@@ -112,7 +112,7 @@ def test_a_model_of_some_hypergraphs_labels_the_nodes_of_others(name, params):
     (data, _), (later, parts) = stars(20, 0), stars(10, 1)
     split, of_node = data.split(), data.hypergraph.boundaries.nodes
     assert not set(of_node[split.train]) & set(of_node[split.test])
-    model = fitted(name, data, epochs=100, **params)
+    model = hgzoo.create_model(name, **params).fit(data, split)
     assert (model.predict(later.hypergraph) == later.labels).mean() > 0.97
     assert (model.predict(parts[0]) == later.labels[: parts[0].num_nodes]).mean() > 0.9
 
