@@ -32,9 +32,8 @@ class MAB(nn.Module):
 
     def __init__(self, dim: int, heads: int) -> None:
         super().__init__()
-        self.query, self.key, self.value, self.output = (
-            Linear(dim, dim, init="fan_in") for _ in range(4)
-        )
+        self.query, self.value, self.output = (Linear(dim, dim, init="fan_in") for _ in range(3))
+        self.key = Linear(dim, dim, bias=False, init="fan_in")  # a softmax cancels any bias
         self.heads, self.scale = heads, dim**-0.5
 
     def pool(self, sets: Sets, queries: Tensor, members: Tensor) -> Tensor:
