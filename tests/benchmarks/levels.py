@@ -1,21 +1,14 @@
-"""The levels beyond nodes: how time grows with the data, and answers for later files.
+"""The levels beyond nodes: how time grows with the data.
 
-python -m tests.benchmarks.levels growth
-python -m tests.benchmarks.levels later FOLDER
-
-FOLDER holds ``field/movielens``.
+python -m tests.benchmarks.levels
 """
 
 import time
-from pathlib import Path
 
-import click
-import numpy as np
 import pandas as pd
 
 import hgzoo
 from hgzoo.experiments.executors.job import run_conditions
-from hgzoo.tasks.baselines import additive_effects
 from tests.benchmarks.scoring import row
 
 KEYS = {
@@ -41,13 +34,7 @@ def timed(call):
     return call(), time.process_time() - start
 
 
-@click.group()
 def main():
-    pass
-
-
-@main.command()
-def growth():
     """Processor seconds to read, fit and predict, on a tenth of a dataset and on all of it."""
     for name in ("cooking", "stackoverflow-biology", "imdb-dir-form"):
         for model, params in (("auto", {}), ("hgnn", {"epochs": 20})):
@@ -61,37 +48,6 @@ def growth():
                 if share >= 0.1:
                     seconds = (f"{own:.2f}" for own in (reading, fitting, answering))
                     row(data.level, model, f"{len(memberships):,}", *seconds)
-
-
-@main.command()
-@click.argument("folder", type=click.Path(exists=True, path_type=Path))
-def later(folder):
-    """A fifth of the ratings, and two fifths of the threads, come only after the fit."""
-    ratings = pd.read_csv(folder / "field" / "movielens" / "edges.csv")
-    for seed in range(3):
-        known = ratings.sample(frac=0.8, random_state=seed)
-        asked = ratings.drop(known.index)
-        predictor = hgzoo.Predictor(seed=seed)
-        predictor.fit(hgzoo.read(known, label_column="rating", task="regression"))
-        both = predictor.predict(predictor.read(asked.drop(columns="rating"))).merge(asked)
-        codes, ids = pd.factorize(
-            pd.concat([known, both])[["hyperedge", "node"]].to_numpy().ravel()
-        )
-        sides, mean = codes.reshape(-1, 2).T, known["rating"].mean()
-        effects = additive_effects(
-            sides[:, : len(known)], known[["rating"]].to_numpy() - mean, len(ids)
-        )
-        estimates = both["value"], mean + effects[sides[:, len(known) :], 0].sum(0)
-        row(
-            "RMSE of auto, and of the means",
-            *(f"{np.sqrt(np.square(e - both['rating']).mean()):.3f}" for e in estimates),
-        )
-
-    (threads, roles), (early, told) = (tables("stackoverflow-biology", s) for s in (1.0, 0.6))
-    predictor = hgzoo.Predictor().fit(hgzoo.read(early, labels=told))
-    answers = predictor.predict(predictor.read(threads.drop(early.index)))
-    both = answers.merge(roles.astype(str), on=["hyperedge", "node"])
-    row("accuracy on later threads", f"{(both['label_x'] == both['label_y']).mean():.3f}")
 
 
 if __name__ == "__main__":
