@@ -8,6 +8,7 @@ from . import registry as registry
 from . import tasks as tasks
 from . import testing as testing
 from .core import Hypergraph as Hypergraph
+from .core.dgl_loader import dgl as dgl
 from .data import Dataset as Dataset
 from .data import Split as Split
 from .data import load_dataset as load_dataset
@@ -15,9 +16,11 @@ from .data.builders import nearest_neighbours as nearest_neighbours
 from .data.builders import shared_values as shared_values
 from .data.groups import Groups as Groups
 from .data.io.hif import HIF as HIF
+from .data.perturbations import perturb as perturb
 from .data.reading import read as read
 from .errors import InputError as InputError
 from .estimators.saving import load_model as load_model
+from .estimators.standalone import create_network as create_network
 from .experiments.benchmark import bench as bench
 from .experiments.executors.worker import keep_workers as keep_workers
 from .experiments.tuning import tune as tune

@@ -12,10 +12,11 @@ from rich.text import Text
 from hgzoo.cli.output import emit
 from hgzoo.cli.terminal import console, plain_table, say
 from hgzoo.experiments.records import OK, Record, to_frame
-from hgzoo.experiments.statistics import boards
+from hgzoo.reports.contents import Contents
 from hgzoo.reports.latex import to_latex
+from hgzoo.reports.naming import AS_TYPED
 from hgzoo.reports.plain import to_csv, to_markdown
-from hgzoo.reports.tables import ReportTable, dataset_tables, summaries
+from hgzoo.reports.tables import ReportTable
 from hgzoo.reports.text import one_line
 
 _STYLES = {"best": "bold", "second": "underline", None: ""}
@@ -66,32 +67,34 @@ class Monitor:
                 outcome = (
                     ended.metric.with_unit(ended.score) if ended.status == OK else ended.status
                 )
-                run = f"{ended.model} on {ended.dataset}, seed {ended.seed}"
+                run = f"{AS_TYPED.row(ended)} on {ended.dataset}, seed {ended.seed}"
                 line = f"[{self._count}/{len(records)}] {run}: {outcome}"
                 self._screen.print(one_line(line), soft_wrap=True)
         if self._is_live and (not was_stored or time.monotonic() > self._drawn + 0.5):
             current = (r for r in records if r.dataset == (ended or records[0]).dataset)
-            tables = dataset_tables(boards(current)[0])[:1] if self._table else []
-            self._live.update(
-                Group(self._bar, *map(render, tables))
-            )  # a short screen shows the bar
+            tables = Contents(current).tables()[:1] if self._table else []
+            # The bar comes first, so that a short screen shows it.
+            self._live.update(Group(self._bar, *map(render, tables)))
             self._live.start()
             self._drawn = time.monotonic()
 
 
-def print_results(records: list[Record], first_seed: int, form: str) -> None:
+def print_results(
+    records: list[Record], first_seed: int, form: str, efficiency: bool = False
+) -> None:
     if form == "csv":
-        emit(to_csv(to_frame(records, first_seed)))
+        emit(to_csv(to_frame(records, first_seed, efficiency)))
     elif form == "json":
-        frame = to_frame(records, first_seed)
+        frame = to_frame(records, first_seed, efficiency)
         emit(frame.to_json(orient="records", indent=2, double_precision=15) + "\n")
     else:
-        print_tables(summaries(boards(records)), form)
+        contents = Contents(records, as_in_papers=form == "latex")
+        print_tables(contents.tables(efficiency=efficiency), form)
 
 
 def print_tables(tables: list[ReportTable], form: str) -> None:
     if form != "table":
-        emit("\n\n".join(map(to_markdown if form == "markdown" else to_latex, tables)) + "\n")
+        emit((to_markdown if form == "markdown" else to_latex)(*tables) + "\n")
         return
     screen = console()
     for place, table in enumerate(tables):

@@ -31,6 +31,15 @@ def _settings(
     return {key.strip(): value.strip() for key, _, value in pairs}
 
 
+def _lists(ctx: click.Context, option: click.Parameter, items: tuple[str, ...]) -> dict[str, str]:
+    """The values of a name that is given twice are joined."""
+    lists: dict[str, list[str]] = {}
+    for item in items:
+        [(name, values)] = _settings(ctx, option, (item,)).items()
+        lists.setdefault(name, []).append(values)
+    return {name: ",".join(values) for name, values in lists.items()}
+
+
 def _load_plugins(ctx: click.Context, option: click.Parameter, paths: tuple[str, ...]) -> None:
     if not paths or ctx.resilient_parsing:
         return
@@ -82,7 +91,8 @@ task = click.option(
 
 protocol = click.option(
     "--protocol",
-    help="per-class:K, ratio:TRAIN, ratio:TRAIN/VAL, folds:K or published.",
+    help="per-class:K, per-class:K/VAL, ratio:TRAIN, ratio:TRAIN/VAL, folds:K or published. "
+    "With inductive- before it, training does not see the test nodes.",
     show_default="the dataset's own; ratio:0.6/0.2 for hyperedges",
 )
 
@@ -99,6 +109,24 @@ setup = together(
         "[MODEL.]KEY=VALUE", "A parameter of one model, or of all that have it. May be repeated."
     ),
     device,
+)
+
+sweeps = together(
+    click.option(
+        "--sweep",
+        multiple=True,
+        callback=_lists,
+        metavar="[MODEL.]KEY=V1,V2",
+        help="Run at each of these values of a parameter. Repeat it for every combination.",
+    ),
+    click.option(
+        "--perturb",
+        multiple=True,
+        callback=_lists,
+        metavar="NAME=L1,L2",
+        help="Likewise at levels of feature-mask, feature-noise, membership-drop, membership-add, "
+        "label-drop or label-noise.",
+    ),
 )
 
 jobs = click.option(

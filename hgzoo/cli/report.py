@@ -24,7 +24,10 @@ def report(
 
     made = Report(folder, models, datasets)
     if made.outdated:
-        say(f"Left out {made.outdated} runs with earlier parameters, data or source.")
+        say(
+            f"Left out {made.outdated} runs with earlier parameters, data or source. To compare "
+            "values of a parameter, run bench with --sweep."
+        )
     if form:
         emit(made.text(form))
     else:

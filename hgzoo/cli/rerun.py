@@ -32,7 +32,9 @@ def reproduce(name: str | None, form: str, **request: Any) -> None:
         console().print(table)
         return
     with resumable(), Monitor(request["jobs"]) as monitor:
-        tables, files = hgzoo.reproduce(name, **request, on_progress=monitor)
+        tables, files = hgzoo.reproduce(
+            name, **request, on_progress=monitor, as_in_papers=form == "latex"
+        )
     if tables:
         print_tables(tables, form)
     else:

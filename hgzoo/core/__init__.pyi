@@ -1,4 +1,6 @@
 from .attributes import Attributes as Attributes
+from .derivation import derived as derived
+from .derivation import structural as structural
 from .devices import CPU as CPU
 from .devices import creating_on as creating_on
 from .devices import find_device as find_device
@@ -6,7 +8,6 @@ from .devices import moved as moved
 from .heterographs import Boundaries as Boundaries
 from .hypergraph import Hypergraph as Hypergraph
 from .hypergraph import Origin as Origin
-from .hypergraph import derived as derived
 from .kernels import padded as padded
 from .pattern import Pattern as Pattern
 from .pattern import divisor as divisor
@@ -27,7 +28,9 @@ from .sampling import inherited as inherited
 from .sampling import whole_sizes as whole_sizes
 from .sparse import Features as Features
 from .sparse import SparseMatrix as SparseMatrix
+from .sparse import as_features as as_features
 from .sparse import column_blocks as column_blocks
+from .sparse import densified as densified
 from .sparse import row_norms as row_norms
 from .sparse import to_host as to_host
 from .two_section import adjacency as adjacency

@@ -12,6 +12,7 @@ from torch import Tensor
 from hgzoo.core.attributes import Attributes, find_entries
 from hgzoo.core.dgl_loader import dgl
 from hgzoo.core.inputs import to_array
+from hgzoo.core.sparse import densified
 from hgzoo.errors import InputError
 
 NODE, HYPEREDGE = "node", "hyperedge"
@@ -85,6 +86,29 @@ def write_boundaries(graph: Any, boundaries: Boundaries) -> None:
         graph.set_batch_num_nodes({k: own.bincount(minlength=count) for k, own in ids.items()})
         memberships = ids[NODE][graph.edges(etype=IN)[0]].bincount(minlength=count)
         graph.set_batch_num_edges({IN: memberships, HAS: memberships})
+
+
+def with_dense_data(graph: Any) -> Any:
+    """A clone with its own copy of the data. DGL can neither gather from nor save sparse data."""
+    own = graph.clone()
+    for data in (own.nodes[NODE].data, own.nodes[HYPEREDGE].data, own.edges[IN].data):
+        for name, values in list(data.items()):
+            advice = "hg.structure() gives the heterograph without its data"
+            data[name] = densified(values, advice) if values.is_sparse else values.clone()
+    return own
+
+
+def to_device(graph: Any, device: torch.device) -> Any:
+    """DGL computes on a GPU only in its CUDA build, which torch's does not bring along."""
+    if device.type == "cpu":
+        return graph
+    if not dgl.ndarray.gpu(device.index or 0).exist:
+        raise InputError(
+            f"DGL's own operations on {device} need a CUDA build of DGL for torch "
+            f"{torch.__version__}, and DGL {dgl.__version__} here has no CUDA. Install one from "
+            "https://www.dgl.ai/pages/start.html, run on the CPU, or use the functions of hgzoo.nn"
+        )
+    return graph.to(device)
 
 
 def _on_edges(graph: Any, pairs: dict[Any, Any], incidence: sp.csc_array, name: str) -> Any:

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Hashable, Iterable
-from functools import cached_property, wraps
-from typing import Any, Concatenate, NamedTuple, Self
+from collections.abc import Hashable, Iterable
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
 import torch
+import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor
 
 from hgzoo.core import heterographs, inputs
 from hgzoo.core.attributes import Attributes, Places, find_entries, stack
-from hgzoo.core.devices import CPU, creating_on, moved
+from hgzoo.core.derivation import derived, structural
+from hgzoo.core.devices import CPU, creating_on
 from hgzoo.core.dgl_loader import dgl
 from hgzoo.core.heterographs import (
     FEATURES,
@@ -31,30 +33,6 @@ from hgzoo.core.heterographs import (
 from hgzoo.core.pattern import Pattern
 from hgzoo.core.sparse import Features, SparseMatrix
 from hgzoo.errors import InputError
-
-
-def derived[**P, T](
-    compute: Callable[Concatenate[Hypergraph, P], T],
-) -> Callable[Concatenate[Hypergraph, P], T]:
-    """Runs ``compute(hg, ...)`` once per hypergraph and arguments, for all models and runs.
-
-    The result lives on the hypergraph, so it can never be applied to another one. ``compute`` must
-    not draw from the global random state, or a seed's result would depend on what ran before.
-    It always runs on the CPU; a hypergraph on another device gets a copy of the result.
-    """
-
-    @wraps(compute)
-    def cached(hg: Hypergraph, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        key = (compute, hg.device, args, *kwargs.items())
-        if key not in hg._derived:
-            with creating_on(CPU):
-                if hg.device == CPU:
-                    hg._derived[key] = compute(hg, *args, **kwargs)
-                else:
-                    hg._derived[key] = moved(cached(hg.to(CPU), *args, **kwargs), hg.device)
-        return hg._derived[key]
-
-    return cached
 
 
 class Origin(NamedTuple):
@@ -73,14 +51,16 @@ class Hypergraph:
         num_nodes: by default the number of feature rows, or else the largest member plus one.
         features: a row per node, as a NumPy array, SciPy sparse matrix, tensor or DataFrame.
             Without any, a node's row of the incidence matrix serves.
-        weights: a non-negative value per hyperedge. Weight 2 means "listed twice".
+        weights: a non-negative value per hyperedge. Weight 2 means "listed twice". A tensor that
+            requires a gradient is not copied, and layers pass their gradient back to it.
         hyperedge_features: a row per hyperedge, in any form of ``features``.
         membership_features: likewise a row for each member of each hyperedge, as they are listed.
             The rows of a member that is listed twice are averaged.
         membership_weights: a non-negative value for each of those. Repeats add up.
     """
 
-    device = CPU  #: Where its operators are; the heterograph stays on the CPU.
+    device = CPU  #: Where its tensors are shown. The heterograph that stores them stays on the CPU.
+    has_trainable_weights = False  #: Whether its weights are a tensor that requires a gradient.
     #: ``(nodes, k)`` coordinates of each node in the structure, which models read as features.
     positional_encoding: NDArray[np.float32] | None = None
     origin: Origin | None = None  #: Known if a Predictor matched it to its fit by id.
@@ -207,10 +187,28 @@ class Hypergraph:
             graph.edges[IN].data[WEIGHT] = torch.from_numpy(strengths)
         self._feature_names = None
         self._derived: dict[Hashable, Any] = {}
+        self._follow(weights)
+
+    def _follow(self, weights: Any) -> None:
+        """If ``weights`` need a gradient, they are read in place of the stored ones."""
+        self.has_trainable_weights = isinstance(weights, Tensor) and weights.requires_grad
+        self._trainable_weights: Any = weights if self.has_trainable_weights else None
+
+    def _as_stored(self) -> Self:
+        twin = self.to(self.device)
+        twin._follow(None)
+        return twin
+
+    def __copy__(self) -> Self:
+        """Without what was derived, since a copy is made in order to be changed."""
+        twin = self.to(CPU)
+        twin._derived = {}
+        return twin
 
     def __getstate__(self) -> dict[str, Any]:
         kept = ("_graph", "_feature_names", "positional_encoding", "origin", "was_sorted")
-        return {name: getattr(self, name) for name in kept} | {"_derived": {}}
+        fixed = self.detach()
+        return {name: getattr(fixed, name) for name in kept} | {"_derived": {}}
 
     def with_boundaries(self, boundaries: Boundaries | None) -> Self:
         """The same hypergraph, as a batch with these ``boundaries``; with None, as it is."""
@@ -232,7 +230,7 @@ class Hypergraph:
         self, positional_encoding: NDArray[np.float32] | None, origin: Origin | None
     ) -> Self:
         """The same hypergraph, with another ``positional_encoding`` and ``origin``."""
-        twin = copy.copy(self)  # by __getstate__, so without what was derived
+        twin = copy.copy(self)
         twin.positional_encoding, twin.origin = positional_encoding, origin
         return twin
 
@@ -240,11 +238,18 @@ class Hypergraph:
         """The same hypergraph, whose ``inputs`` are the features alone."""
         return self if self.positional_encoding is None else _unencoded(self)
 
-    def to(self, device: torch.device) -> Self:
-        """The same hypergraph, with what is derived from it on ``device``."""
+    def to(self, device: str | torch.device) -> Self:
+        """The same hypergraph, whose features, weights and operators are on ``device``."""
+        if device != self.device:
+            device = torch.empty(0, device=device).device  # "cuda" gets its index
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), device=device)
+        vars(twin).pop("graph", None)
         return twin
+
+    def detach(self) -> Hypergraph:
+        """The same hypergraph, with a fixed copy of any weights that need a gradient."""
+        return self.reweighted(self.weights.detach()) if self.has_trainable_weights else self
 
     def forget(self) -> None:
         """Frees what was derived from it. That is worked out again when it is next needed."""
@@ -257,18 +262,29 @@ class Hypergraph:
             f"{self.num_memberships} memberships)"
         )
 
+    def to_dgl(self) -> Any:
+        """A heterograph of your own, with dense copies of the data, for DGL's operations and files.
+
+        Its node types are ``node`` and ``hyperedge``, and its edge types ``in`` and ``has``. The
+        features are called ``feat`` and the weights ``weight``. :meth:`from_dgl` is the reverse.
+        """
+        graph = heterographs.with_dense_data(self._graph)
+        if self.has_trainable_weights:
+            graph.nodes[HYPEREDGE].data[WEIGHT] = self.weights.cpu()
+        return heterographs.to_device(graph, self.device)
+
     @cached_property
     def graph(self) -> Any:
-        """The heterograph. It shares its storage, but adding data or edges to it stays local."""
-        return self._graph.clone()
+        """The result of one call of :meth:`to_dgl`. Changing it does not change the hypergraph."""
+        return self.to_dgl()
 
     def structure(self) -> Any:
-        """A heterograph of the caller's own, on the same storage and without any data."""
+        """Like :meth:`to_dgl`, without any data. It copies nothing, so a layer can call it."""
         graph = self._graph.clone()
         for kind in graph.ntypes:
             graph.nodes[kind].data.clear()
         graph.edges[IN].data.clear()
-        return graph
+        return heterographs.to_device(graph, self.device)
 
     @property
     def num_nodes(self) -> int:
@@ -286,21 +302,25 @@ class Hypergraph:
         return self.members.nnz
 
     @property
+    @structural
     def features(self) -> Tensor | None:
         """The features as given, in float32; a sparse tensor if they are mostly zeros."""
         return self._graph.nodes[NODE].data.get(FEATURES)
 
     @property
+    @structural
     def hyperedge_features(self) -> Tensor | None:
         """``(hyperedges, d)``, stored as ``features`` are."""
         return self._graph.nodes[HYPEREDGE].data.get(FEATURES)
 
     @property
+    @structural
     def membership_features(self) -> Tensor | None:
         """``(memberships, d)`` likewise, in the order of ``members``."""
         return self._graph.edges[IN].data.get(FEATURES)
 
     @property
+    @structural
     def membership_weights(self) -> Tensor | None:
         """``(memberships,)``, in the order of ``members``; None if none were given."""
         return self._graph.edges[IN].data.get(WEIGHT)
@@ -333,6 +353,8 @@ class Hypergraph:
     @derived
     def weights(self) -> Tensor:
         """The weight of each hyperedge; ones if none were given."""
+        if self.has_trainable_weights:
+            return self._trainable_weights.to(CPU, torch.float32)
         ones = torch.ones(self.num_hyperedges, dtype=torch.float32)
         return self._graph.nodes[HYPEREDGE].data.get(WEIGHT, ones)
 
@@ -343,7 +365,7 @@ class Hypergraph:
         return bool((self.weights != 1).any())
 
     @property
-    @derived
+    @structural
     def members(self) -> Pattern:
         """Hyperedges × nodes. A value "per membership" follows the order of its entries."""
         nodes, hyperedge_ids = self._graph.edges(etype=IN)
@@ -355,7 +377,7 @@ class Hypergraph:
         return members
 
     @property
-    @derived
+    @structural
     def hyperedge_sizes(self) -> Tensor:
         """``(hyperedges,)``: the number of members of each, as floats."""
         return self.members.offsets.diff().float()
@@ -364,10 +386,11 @@ class Hypergraph:
     @derived
     def node_degrees(self) -> Tensor:
         """The total weight of each node's hyperedges."""
-        return torch.from_numpy(self.incidence() @ self.weights.numpy())
+        memberships = self.weights[self.members.rows]
+        return memberships.new_zeros(self.num_nodes).index_add(0, self.members.columns, memberships)
 
     @property
-    @derived
+    @structural
     def inputs(self) -> Features:
         """What a model reads: the features and any positional encoding, or else the incidence."""
         x = self.features
@@ -393,22 +416,27 @@ class Hypergraph:
     def restricted(self, hyperedges: Any) -> Hypergraph:
         """The same nodes and features, with the hyperedges at these positions alone."""
         kept = np.arange(self.num_hyperedges)[hyperedges]
-        return self._rewired(self.incidence().tocsc()[:, kept], self.weights.numpy()[kept], kept)
+        return self._rewired(self.incidence().tocsc()[:, kept], self.to(CPU).weights[kept], kept)
 
     def select(self, hypergraphs: Any) -> Hypergraph:
         """Of a batch, the ``hypergraphs`` at these positions, as a batch. Their order stays."""
         if (own := self.boundaries) is None:
             raise InputError("this hypergraph is no batch")
         chosen = np.unique(np.arange(self.num_hypergraphs)[hypergraphs])
-        nodes, hyperedges = (np.flatnonzero(np.isin(ids, chosen)) for ids in own)
+        return self.subgraph(*(np.flatnonzero(np.isin(ids, chosen)) for ids in own))
+
+    def subgraph(self, nodes: Places, hyperedges: Places) -> Hypergraph:
+        """The ``nodes`` and ``hyperedges`` at these positions, and the memberships between them."""
         (incidence, attributes), x = self.part(nodes, hyperedges), inputs.to_array(self.features)
-        x, weights = None if x is None else x[nodes], self.weights.numpy()[hyperedges]
+        x, weights = None if x is None else x[nodes], self.to(CPU).weights[hyperedges]
         part = Hypergraph.from_incidence(incidence, x, weights, **attributes._asdict())
         part._feature_names = self._feature_names
         if (encoding := self.positional_encoding) is not None:
             part.positional_encoding = encoding[nodes]
+        if (own := self.boundaries) is None:
+            return part
         ids = own.nodes[nodes], own.hyperedges[hyperedges]
-        return part.with_boundaries(Boundaries(*map(chosen.searchsorted, ids)))
+        return part.with_boundaries(Boundaries(*map(np.unique(ids[0]).searchsorted, ids)))
 
     def part(self, nodes: Places, hyperedges: Places) -> tuple[sp.csr_array, Attributes]:
         """The incidence matrix between these ``nodes`` and ``hyperedges``, and what it carries."""
@@ -420,15 +448,38 @@ class Hypergraph:
         own = self.attributes
         return own.moved(_by_hyperedges(self), incidence, nodes, hyperedges) if own.given else own
 
+    def with_incidence(self, incidence: sp.sparray) -> Hypergraph:
+        """The same nodes and hyperedges, with the memberships of another ``incidence`` matrix.
+
+        A new membership has the weight 1, and zeros for any features.
+        """
+        entries = inputs.read_incidence(incidence)
+        rewired = incidence_of(entries.row, entries.col, self.members.shape[::-1])
+        return self._rewired(rewired, self.to(CPU).weights, np.arange(self.num_hyperedges))
+
     def reweighted(self, weights: Any) -> Hypergraph:
-        """The same nodes, features and hyperedges on the same device, with other weights."""
+        """The same hypergraph, with other ``(hyperedges,)`` ``weights``.
+
+        If they require a gradient, every layer passes its gradient back to them.
+        """
+        if isinstance(weights, Tensor) and weights.requires_grad:
+            inputs.read_weights(weights, self.num_hyperedges)
+            twin = self.to(self.device)  # it shares all that was derived from the structure
+            twin._follow(weights)
+            return twin
         own, kept = self.to(CPU), np.arange(self.num_hyperedges)
         with creating_on(CPU):
-            return own._rewired(_by_hyperedges(own), weights, kept).to(self.device)
+            other = own._rewired(_by_hyperedges(own), weights, kept)
+        other.positional_encoding = self.positional_encoding
+        return other.to(self.device)
 
     @derived
     def with_self_loops(self, *, every_node: bool = False) -> Hypergraph:
         """Appends a hyperedge {v} for each node that has none, or for ``every_node``."""
+        if self.has_trainable_weights:
+            fixed = self._as_stored().with_self_loops(every_node=every_node)
+            added = fixed.num_hyperedges - self.num_hyperedges
+            return fixed.reweighted(F.pad(self.weights, (0, added), value=1))
         nodes, hyperedge_ids = self.members.columns, self.members.rows
         needed = torch.ones(self.num_nodes, dtype=torch.bool)
         if not every_node:
@@ -447,7 +498,8 @@ class Hypergraph:
     def _rewired(self, incidence: sp.csc_array, weights: Any, sources: Places) -> Hypergraph:
         """With other hyperedges, which stem from those at ``sources``; −1 is a self-loop."""
         hg, nodes = Hypergraph.__new__(Hypergraph), np.arange(self.num_nodes)
-        hg._store(incidence, self.features, weights, self._attributes_at(incidence, nodes, sources))
+        x, attributes = self.to(CPU).features, self._attributes_at(incidence, nodes, sources)
+        hg._store(incidence, x, weights, attributes)
         hg._feature_names = self._feature_names
         if (own := self.boundaries) is not None:
             ids = np.append(own.hyperedges, 0)[sources]
@@ -456,12 +508,12 @@ class Hypergraph:
         return hg
 
 
-@derived
+@structural
 def _by_nodes(hg: Hypergraph) -> sp.csr_array:
     return hg.incidence()
 
 
-@derived
+@structural
 def _by_hyperedges(hg: Hypergraph) -> sp.csc_array:
     return hg.incidence().tocsc()
 

@@ -6,6 +6,7 @@ same kernel.
 """
 
 import warnings
+from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Any, Self
 
@@ -18,6 +19,11 @@ from torch import Tensor
 from hgzoo.core.devices import CPU, creating_on
 
 _PIECE = 128  # entries of a row that one GPU thread adds up
+
+
+def kept[T](compute: Callable[[Any], T]) -> cached_property[T]:
+    """A cached property that can be trained on, even if it is first read in inference mode."""
+    return cached_property(torch.inference_mode(False)(compute))
 
 
 def indices(array: Any, device: torch.device | None = None) -> Tensor:
@@ -50,12 +56,12 @@ class Layout:
     def nnz(self) -> int:
         return len(self.columns)
 
-    @cached_property
+    @kept
     def rows(self) -> Tensor:
         """The row of each entry."""
         return torch.repeat_interleave(self.offsets.diff())
 
-    @cached_property
+    @kept
     def transposed(self) -> tuple[Self, Tensor]:
         """The transpose, and the position here of each of its entries."""
         positions = (np.arange(self.nnz), self.columns.cpu().numpy(), self.offsets.cpu().numpy())
@@ -89,7 +95,7 @@ class Layout:
         left, right = padded(left).contiguous(), padded(right).contiguous()
         return torch.sparse.sampled_addmm(places, left, right.T).values()
 
-    @cached_property
+    @kept
     def _pieces(self) -> tuple[Tensor, "Layout | None"]:
         """A GPU gives each row to one thread, so there long rows are cut up and joined again."""
         sizes = self.offsets.diff()

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from hgzoo.core.kernels import Layout, adder, offsets_of, spans
+from hgzoo.core.kernels import Layout, adder, kept, offsets_of, spans
 
 Map = Callable[[Tensor], Tensor]
 
@@ -28,7 +28,7 @@ def divisor(norms: Tensor) -> Tensor:
 class Pattern(Layout):
     """The entries of a matrix in CSR order: each row's ``offsets`` into ``columns``.
 
-    A row, a column or an entry may have one value or a vector of them.
+    A row, a column or an entry may have one value, a vector, or a vector for each head.
     """
 
     def __init__(self, offsets: Tensor, columns: Tensor, num_columns: int) -> None:
@@ -39,7 +39,8 @@ class Pattern(Layout):
     def to(self, device: torch.device) -> Pattern:
         """A copy that is kept, so that matrices on one pattern share it on the device too."""
         if device not in self._copies:
-            offsets, columns = self.offsets.to(device), self.columns.to(device)
+            with torch.inference_mode(False):
+                offsets, columns = self.offsets.to(device), self.columns.to(device)
             self._copies[device] = Pattern(offsets, columns, self.shape[1])
         return self._copies[device]
 
@@ -49,15 +50,18 @@ class Pattern(Layout):
         With it comes what puts flattened ``(entries, heads)`` values in its order.
         """
         if heads not in self._with_heads:
-            head = torch.arange(heads, device=self.columns.device)
-            sizes = self.offsets.diff().repeat_interleave(heads)
-            order = spans((self.offsets[:-1, None] * heads + head).flatten(), sizes, heads)
-            columns = (self.columns[:, None] * heads + head).flatten().index_select(0, order)
-            pattern = Pattern(offsets_of(sizes), columns, self.shape[1] * heads)
-            self._with_heads[heads] = pattern, reordering(order)
+            self._with_heads[heads] = self._repeated(heads)
         return self._with_heads[heads]
 
-    @cached_property
+    @torch.inference_mode(False)  # it is kept, and may be trained on later
+    def _repeated(self, heads: int) -> tuple[Pattern, Map]:
+        head = torch.arange(heads, device=self.columns.device)
+        sizes = self.offsets.diff().repeat_interleave(heads)
+        order = spans((self.offsets[:-1, None] * heads + head).flatten(), sizes, heads)
+        columns = (self.columns[:, None] * heads + head).flatten().index_select(0, order)
+        return Pattern(offsets_of(sizes), columns, self.shape[1] * heads), reordering(order)
+
+    @kept
     def transpose_values(self) -> Map:
         """Puts values in the order of the transposed pattern."""
         return reordering(self.transposed[1])
@@ -70,7 +74,7 @@ class Pattern(Layout):
 
     def row_means(self, values: Tensor) -> Tensor:
         """``(entries, d) -> (rows, d)``: the mean of each row's ``values``. No row may be empty."""
-        return self.row_sums(values) / self.offsets.diff()[:, None]
+        return self.row_sums(values) / _beside(self.offsets.diff(), values)
 
     def row_maxima(self, values: Tensor) -> Tensor:
         """``(entries, d) -> (rows, d)``: the largest of a row's ``values``, or 0 if none."""
@@ -111,11 +115,11 @@ class Pattern(Layout):
         """``left[row] · right[column]`` for each entry, without a vector per entry."""
         return _Dots.apply(self, left, right)
 
-    @cached_property
+    @kept
     def _row_adder(self) -> Layout:
         return adder(self.offsets, self.nnz)
 
-    @cached_property
+    @kept
     def _column_adder(self) -> Layout:
         flipped, order = self.transposed
         return Layout(flipped.offsets, order, self.nnz)
@@ -143,11 +147,13 @@ def reordering(order: Tensor) -> Map:
 def _add(layout: Layout, values: Tensor) -> Tensor:
     if values.dim() == 1:
         return layout.multiply(None, values[:, None]).squeeze(1).clone()
+    if values.dim() > 2:
+        return _add(layout, values.flatten(1)).unflatten(1, values.shape[1:]).clone()
     return layout.multiply(None, values)
 
 
 def _beside(per_entry: Tensor, values: Tensor) -> Tensor:
-    return per_entry if values.dim() == 1 else per_entry[:, None]
+    return per_entry[(..., *[None] * (values.dim() - 1))]
 
 
 class _Linear(torch.autograd.Function):

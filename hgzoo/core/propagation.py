@@ -4,6 +4,9 @@ Each takes two optional, differentiable weights: ``weight`` has a value per sour
 hyperedge), and ``membership`` a value per entry of ``hg.members``. Towards nodes, the hypergraph's
 own weights always apply as well, so weight 2 equals listing a hyperedge twice in any layer.
 A mean divides by the total weight; a target that receives nothing gets zeros.
+
+Rows may be ``(sources, d)`` or ``(sources, heads, d)``, and a weight may then have a column for
+each head.
 """
 
 from functools import reduce
@@ -12,9 +15,11 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from hgzoo.core.hypergraph import Hypergraph, derived
+from hgzoo.core.derivation import derived
+from hgzoo.core.hypergraph import Hypergraph
 from hgzoo.core.pattern import Pattern
-from hgzoo.core.sparse import SparseMatrix
+from hgzoo.core.sparse import Features, SparseMatrix, densified
+from hgzoo.errors import InputError
 
 Target = Literal["hyperedges", "nodes"]
 
@@ -23,33 +28,33 @@ def sum_to_hyperedges(
     hg: Hypergraph, x: Tensor, weight: Tensor | None = None, membership: Tensor | None = None
 ) -> Tensor:
     """``(nodes, d) -> (hyperedges, d)``, with a ``weight`` per node and per ``membership``."""
-    return aggregator(hg, "hyperedges", weight, membership) @ x
+    return _aggregate(hg, x, "hyperedges", weight, membership, mean=False)
 
 
 def sum_to_nodes(
     hg: Hypergraph, h: Tensor, weight: Tensor | None = None, membership: Tensor | None = None
 ) -> Tensor:
     """``(hyperedges, d) -> (nodes, d)``, with a ``weight`` per hyperedge and per ``membership``."""
-    return aggregator(hg, "nodes", weight, membership) @ h
+    return _aggregate(hg, h, "nodes", weight, membership, mean=False)
 
 
 def mean_to_hyperedges(
     hg: Hypergraph, x: Tensor, weight: Tensor | None = None, membership: Tensor | None = None
 ) -> Tensor:
     """``(nodes, d) -> (hyperedges, d)``, with a ``weight`` per node and per ``membership``."""
-    return aggregator(hg, "hyperedges", weight, membership, mean=True) @ x
+    return _aggregate(hg, x, "hyperedges", weight, membership, mean=True)
 
 
 def mean_to_nodes(
     hg: Hypergraph, h: Tensor, weight: Tensor | None = None, membership: Tensor | None = None
 ) -> Tensor:
     """``(hyperedges, d) -> (nodes, d)``, with a ``weight`` per hyperedge and per ``membership``."""
-    return aggregator(hg, "nodes", weight, membership, mean=True) @ h
+    return _aggregate(hg, h, "nodes", weight, membership, mean=True)
 
 
 def memberships_to_nodes(hg: Hypergraph, z: Tensor, *, mean: bool = False) -> Tensor:
     """``(memberships, d) -> (nodes, d)``: the sum, or ``mean``, of z over a node's memberships."""
-    return _membership_aggregator(hg, mean) @ z
+    return _membership_aggregator(on_device_of(hg, z), mean) @ z
 
 
 def softmax_to_hyperedges(
@@ -59,6 +64,7 @@ def softmax_to_hyperedges(
 
     ``weight`` and ``membership`` multiply the exponentials, and are as for a sum.
     """
+    hg = on_device_of(hg, scores)
     return Attention.over(aggregator(hg, "hyperedges", weight, membership), scores)
 
 
@@ -66,8 +72,54 @@ def softmax_to_nodes(
     hg: Hypergraph, scores: Tensor, weight: Tensor | None = None, membership: Tensor | None = None
 ) -> "Attention":
     """Each node's attention over its hyperedges; the arguments are as for hyperedges."""
+    hg = on_device_of(hg, scores)
+    _check_rows(scores, hg.num_memberships, "scores", "membership")
     matrix = aggregator(hg, "nodes", weight, membership)
     return Attention.over(matrix, hg.members.transpose_values(scores))
+
+
+def on_device_of(hg: Hypergraph, x: Features) -> Hypergraph:
+    """Checks the arguments ``(hg, x)`` of a layer, and returns ``hg`` on the device of x."""
+    check_hypergraph_first(hg, x)
+    if not isinstance(x, Tensor | SparseMatrix):
+        hint = "; without features, pass hg.inputs" if x is None else ""
+        raise InputError(f"x must be a torch tensor, not {type(x).__name__}{hint}")
+    return hg if hg.device == x.device else hg.to(x.device)
+
+
+def check_hypergraph_first(hg: object, x: object) -> None:
+    """Other libraries take the features first, and the structure in another form."""
+    if isinstance(hg, Hypergraph):
+        return
+    hint = "see hgzoo.Hypergraph"
+    if isinstance(x, Hypergraph):
+        hint = "swap the two"
+    elif hasattr(hg, "hypergraph"):
+        hint = "pass data.hypergraph"
+    elif hasattr(hg, "ntypes"):
+        hint = "convert a heterograph with Hypergraph.from_dgl"
+    elif isinstance(hg, Tensor):
+        hint = "convert PyG's index with hgzoo.Groups.from_pyg"
+    raise InputError(
+        f"the arguments are (hg, x), with the Hypergraph first, not ({type(hg).__name__}, "
+        f"{type(x).__name__}); {hint}"
+    )
+
+
+def _aggregate(
+    hg: Hypergraph,
+    x: Tensor,
+    target: Target,
+    weight: Tensor | None,
+    membership: Tensor | None,
+    *,
+    mean: bool,
+) -> Tensor:
+    hg = on_device_of(hg, x)
+    matrix = aggregator(hg, target, weight, membership, mean=mean)
+    if matrix.values.dim() > 1:
+        return Attention(matrix.pattern, matrix.values) @ x
+    return matrix @ x
 
 
 def aggregator(
@@ -84,12 +136,24 @@ def aggregator(
     plain = _plain_aggregator(hg, target, False)
     factors = [plain.values]
     if weight is not None:
+        _check_rows(weight, plain.shape[1], "weight", "hyperedge" if target == "nodes" else "node")
         factors.append(plain.pattern.at_columns(weight))
     if membership is not None:
+        _check_rows(membership, plain.pattern.nnz, "membership", "membership")
         in_order = target == "hyperedges"
         factors.append(membership if in_order else hg.members.transpose_values(membership))
+    if any(factor.dim() > 1 for factor in factors):  # a column for each head
+        factors = [factor if factor.dim() > 1 else factor[:, None] for factor in factors]
     values = reduce(torch.mul, factors)
     return plain.with_values(plain.pattern.normalize(values) if mean else values)
+
+
+def _check_rows(values: Tensor, count: int, name: str, kind: str) -> None:
+    if len(values) != count:
+        raise InputError(
+            f"{name} needs a row for each of the {count} {kind}s, "
+            f"not the shape {tuple(values.shape)}"
+        )
 
 
 @derived
@@ -110,7 +174,10 @@ def _membership_aggregator(hg: Hypergraph, mean: bool) -> SparseMatrix:
 
 
 class Attention:
-    """``coefficients`` on a ``pattern``. In ``attention @ x`` a head has a slice of columns."""
+    """``coefficients`` on a ``pattern``, with a column for each head.
+
+    In ``attention @ x``, x is ``(sources, heads, d)``, or has those heads side by side.
+    """
 
     def __init__(self, pattern: Pattern, coefficients: Tensor) -> None:
         self.pattern = pattern
@@ -120,6 +187,7 @@ class Attention:
     def over(cls, matrix: SparseMatrix, scores: Tensor) -> "Attention":
         """``matrix · exp(scores)`` normalised within each row; scores are ``(entries, heads)``."""
         weight = matrix.values
+        _check_rows(scores, matrix.pattern.nnz, "scores", "membership")
         uniform = not weight.requires_grad and bool((weight == 1).all())
         shares = matrix.pattern.softmax(
             scores.squeeze(-1) if scores.dim() > 1 else scores, None if uniform else weight
@@ -136,5 +204,11 @@ class Attention:
         if heads > 1:
             pattern, order = pattern.with_heads(heads)
             values = order(values)
-        y = SparseMatrix(pattern, values) @ x.reshape(sources * heads, x.shape[1] // heads)
-        return y.view(targets, x.shape[1])
+        x = densified(x)
+        if x.dim() < 2 or len(x) != sources or x.shape[1] % heads:
+            raise InputError(
+                f"attention with {heads} heads needs the shape ({sources}, {heads}, d) or "
+                f"({sources}, {heads} · d), not {tuple(x.shape)}"
+            )
+        rows = x.reshape(sources * heads, x.shape[1:].numel() // heads)
+        return (SparseMatrix(pattern, values) @ rows).view(targets, *x.shape[1:])

@@ -8,9 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from hgzoo.core.derivation import derived
 from hgzoo.core.dgl_loader import dgl
 from hgzoo.core.heterographs import HAS, HYPEREDGE, IN, NODE
-from hgzoo.core.hypergraph import Hypergraph, derived
+from hgzoo.core.hypergraph import Hypergraph
 
 P = ParamSpec("P")
 Measure = Callable[Concatenate[Hypergraph, P], Tensor]

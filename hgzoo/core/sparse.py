@@ -13,6 +13,9 @@ from torch import Tensor
 
 from hgzoo.core.kernels import indices, offsets_of, spans
 from hgzoo.core.pattern import Pattern
+from hgzoo.errors import InputError
+
+MAX_DENSE_VALUES = 1_000_000_000  #: Sparse features are made dense up to this size, which is 4 GB.
 
 
 class SparseMatrix:
@@ -27,6 +30,19 @@ class SparseMatrix:
         csr = sp.csr_array(matrix)
         pattern = Pattern(indices(csr.indptr), indices(csr.indices), csr.shape[1])
         return cls(pattern, torch.tensor(csr.data, dtype=torch.float32))
+
+    @classmethod
+    def from_torch(cls, tensor: Tensor) -> SparseMatrix:
+        """From a sparse ``tensor`` of any layout, which gets the gradient of the values."""
+        entries = tensor.to_sparse_coo().coalesce()
+        rows, columns = entries.indices()
+        offsets = offsets_of(rows.bincount(minlength=len(tensor)))
+        return cls(Pattern(offsets, columns, tensor.shape[1]), entries.values())
+
+    @property
+    def device(self) -> torch.device:
+        """Where the values are."""
+        return self.values.device
 
     def to(self, device: torch.device) -> SparseMatrix:
         """The same matrix on ``device``."""
@@ -61,8 +77,17 @@ class SparseMatrix:
         return self.with_values(self.values.abs())
 
     def __matmul__(self, dense: Tensor) -> Tensor:
+        if dense.shape[0] != self.shape[1]:  # the kernels would pass over any further rows
+            raise InputError(
+                f"a {self.shape[0]} × {self.shape[1]} matrix needs {self.shape[1]} rows to "
+                f"multiply, not the shape {tuple(dense.shape)}"
+            )
+        if not isinstance(dense, Tensor) or dense.layout != torch.strided:
+            dense = densified(dense)
         if dense.dim() == 1:
             return self.pattern.row_sums(self.values * self.pattern.at_columns(dense))
+        if dense.dim() > 2:  # such as heads
+            return (self @ dense.flatten(1)).unflatten(1, dense.shape[1:])
         return _Product.apply(self, self.values, dense)
 
     @cached_property
@@ -90,6 +115,23 @@ class SparseMatrix:
 
 
 Features = Tensor | SparseMatrix
+
+
+def as_features(x: Features) -> Features:
+    """x as layers compute with it: a sparse tensor becomes a :class:`SparseMatrix`."""
+    return SparseMatrix.from_torch(x) if isinstance(x, Tensor) and x.layout != torch.strided else x
+
+
+def densified(x: Features, advice: str = "apply a linear layer first") -> Tensor:
+    """x as a dense tensor. If that would be too large, the error ends in the ``advice``."""
+    if isinstance(x, Tensor) and x.layout == torch.strided:
+        return x
+    if (count := x.shape[0] * x.shape[1]) > MAX_DENSE_VALUES:
+        raise InputError(
+            f"these sparse features would be {count:,} values if they were dense, and the limit "
+            f"is {MAX_DENSE_VALUES:,}; {advice}"
+        )
+    return x.to_dense()
 
 
 def row_norms(x: Features) -> Tensor:

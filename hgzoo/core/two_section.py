@@ -8,7 +8,9 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from hgzoo.core.hypergraph import Hypergraph, derived
+from hgzoo.core.attributes import find_entries
+from hgzoo.core.derivation import derived
+from hgzoo.core.hypergraph import Hypergraph
 from hgzoo.core.kernels import spans
 from hgzoo.core.projection import RoundTrip, power
 from hgzoo.core.propagation import sum_to_nodes
@@ -71,8 +73,14 @@ def neighbours(hg: Hypergraph, max_pairs: int) -> SparseMatrix:
     v, u, hyperedge = member_pairs(hg, partners)
     weight = (hg.weights * _others_per_member(hg, partners))[hyperedge]
     shape = (hg.num_nodes, hg.num_nodes)
-    pairs = sp.csr_array((weight.numpy(), (v.numpy(), u.numpy())), shape=shape)
-    return SparseMatrix.from_scipy(pairs + sp.eye_array(hg.num_nodes))
+    pairs = sp.csr_array((weight.detach().numpy(), (v.numpy(), u.numpy())), shape=shape)
+    matrix = SparseMatrix.from_scipy(pairs := pairs + sp.eye_array(hg.num_nodes))
+    if not weight.requires_grad:
+        return matrix
+    # SciPy added the weights up. Adding their difference from themselves restores the gradient.
+    places = torch.from_numpy(find_entries(pairs.T, u.numpy(), v.numpy()))
+    zeros = (weight - weight.detach())[places >= 0]
+    return matrix.with_values(matrix.values.index_add(0, places[places >= 0], zeros))
 
 
 def _others_per_member(hg: Hypergraph, present: Tensor) -> Tensor:

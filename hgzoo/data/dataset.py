@@ -51,7 +51,7 @@ class Dataset:
     ) -> None:
         if not isinstance(hypergraph, Hypergraph):
             raise InputError(f"a Dataset takes a Hypergraph, not a {type(hypergraph).__name__}")
-        self.hypergraph, self.name, self._published = hypergraph, name, published
+        self.hypergraph, self.name, self._published = hypergraph.detach(), name, published
         self.level = resolve(level, LEVELS, "level")
         check_batch(hypergraph, self.level)
         if self.level == "membership" and labels is not None:
@@ -72,13 +72,20 @@ class Dataset:
             twin.protocol = twin._default_protocol(self.protocol)
         return twin
 
+    def replaced(self, hypergraph: Hypergraph, labels: NDArray[Any]) -> Self:
+        """For the same task, with another ``hypergraph`` and some of this dataset's ``labels``."""
+        twin = copy.copy(self)
+        twin.hypergraph, twin.labels = hypergraph, labels
+        return twin
+
     def split(self, protocol: str | None = None, seed: int = 0) -> Split:
         """Draws the parts that train, validate and test.
 
         Args:
-            protocol: ``per-class:K``, ``ratio:TRAIN``, ``ratio:TRAIN/VAL``, ``folds:K`` or
-                ``published``; by default the dataset's own. Items that belong together stay in
-                one part, unless it starts with ``random-``.
+            protocol: ``per-class:K``, ``per-class:K/VAL``, ``ratio:TRAIN``, ``ratio:TRAIN/VAL``,
+                ``folds:K`` or ``published``; by default the dataset's own. Items that belong
+                together stay in one part, unless it starts with ``random-``. With ``inductive-``
+                before all that, a fit does not see the test nodes.
             seed: of the draw. Seeds take the folds, or the published splits, in turn.
         """
         check_seed(seed)
@@ -88,7 +95,7 @@ class Dataset:
         """A number for each of the ``positions``, which is shared where ``protocol`` keeps them
         together; None if it draws each on its own."""
         groupings = LEVELS[self.level].groupings(self.hypergraph)
-        is_random = tidy_protocol(protocol or self.protocol).startswith(RANDOM)
+        is_random = RANDOM in tidy_protocol(protocol or self.protocol)
         return None if is_random or not groupings else groupings[0][positions]
 
     def published_splits(self) -> Sequence[Split]:

@@ -13,6 +13,7 @@ from hgzoo.errors import InputError
 
 PUBLISHED = "published"
 RANDOM = "random-"  #: Before a protocol: each item is drawn on its own, apart from its copies.
+INDUCTIVE = "inductive-"  #: Before any other: a fit does not see the test nodes.
 FOLDS = 5  #: Of a cross-validation, by default.
 
 _FRACTION = r"(\d*\.?\d+)"
@@ -60,14 +61,14 @@ def draw_split(
     turns = np.arange(len(nodes)) - np.repeat(sizes.cumsum() - sizes, sizes)
     rank[np.argsort(codes, kind="stable")] = turns
 
-    if match := re.fullmatch(r"per-class:([1-9]\d*)", rule):
-        count = int(match[1])
+    if match := re.fullmatch(r"per-class:([1-9]\d*)(?:/(\d+))?", rule):
+        count = int(match[1]) + int(match[2] or 0)
         if sizes.min() < count:
             raise InputError(
                 f"{protocol} needs {count} nodes of each class, "
                 f"but class {classes.tolist()[sizes.argmin()]!r} has {sizes.min()} in {dataset}"
             )
-        parts = np.where(rank < count, 0, 2)
+        parts = np.digitize(rank, (int(match[1]), count))
     elif match := re.fullmatch(rf"ratio:{_FRACTION}(?:/{_FRACTION})?", rule):
         train_share, val_share = float(match[1]), float(match[2] or 0)
         if train_share == 0 or train_share + val_share >= 1:
@@ -78,8 +79,8 @@ def draw_split(
         parts = np.digitize(np.arange(len(nodes)), ends)
     else:
         raise InputError(
-            f"unknown protocol {protocol!r}; use per-class:K, ratio:TRAIN, ratio:TRAIN/VAL, "
-            "folds:K or published, as in per-class:20 or ratio:0.5/0.25"
+            f"unknown protocol {protocol!r}; use per-class:K, per-class:K/VAL, ratio:TRAIN, "
+            "ratio:TRAIN/VAL, folds:K or published, as in per-class:20 or inductive-ratio:0.5/0.25"
         )
     if blocks is not None:
         parts = pd.Series(parts).groupby(blocks[order]).transform("min").to_numpy()

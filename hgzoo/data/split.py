@@ -16,12 +16,18 @@ class Split:
     """Disjoint positions of the nodes that ``train``, validate (``val``) and ``test``.
 
     Each may also be given as a Boolean mask over the nodes.
+
+    A fit sees neither the features nor the memberships of the ``hidden`` nodes. An inductive
+    protocol hides the test nodes.
     """
 
-    def __init__(self, *, train: Any, test: Any = (), val: Any = None) -> None:
+    def __init__(self, *, train: Any, test: Any = (), val: Any = None, hidden: Any = ()) -> None:
         self.train = _positions(train, "train")
         self.val = _positions(() if val is None else val, "val")
         self.test = _positions(test, "test")
+        self.hidden = _positions(hidden, "hidden")
+        if len(seen := np.intersect1d(self.hidden, np.append(self.train, self.val))):
+            raise InputError(f"node {seen[0]} is hidden, so it can neither train nor validate")
         if not len(self.train):
             raise InputError("a split needs at least one training node")
         for (one, first), (other, second) in combinations(self.parts().items(), 2):
@@ -32,8 +38,13 @@ class Split:
         """The three arrays of positions, by name."""
         return {"train": self.train, "val": self.val, "test": self.test}
 
+    def replaced(self, **positions: Any) -> "Split":
+        """A copy with other ``positions`` for any of the constructor's arguments."""
+        return Split(**self.parts() | {"hidden": self.hidden} | positions)
+
     def __repr__(self) -> str:
-        return f"Split({len(self.train)} train, {len(self.val)} val, {len(self.test)} test)"
+        hidden = f", {len(self.hidden)} hidden" if len(self.hidden) else ""
+        return f"Split({len(self.train)} train, {len(self.val)} val, {len(self.test)} test{hidden})"
 
 
 def _positions(nodes: Any, part: str) -> Positions:

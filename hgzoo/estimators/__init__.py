@@ -8,6 +8,7 @@ from hgzoo.estimators.search_space import Choice as Choice
 from hgzoo.estimators.search_space import LogUniform as LogUniform
 from hgzoo.estimators.search_space import Uniform as Uniform
 from hgzoo.estimators.self_supervised import SelfSupervisedEstimator as SelfSupervisedEstimator
+from hgzoo.estimators.standalone import HypergraphNetwork as HypergraphNetwork
 from hgzoo.estimators.supervised import JointEstimator as JointEstimator
 from hgzoo.estimators.supervised import SupervisedEstimator as SupervisedEstimator
 from hgzoo.estimators.trainer import GradientEstimator as GradientEstimator

@@ -1,11 +1,14 @@
 """The interface of every model."""
 
+import copy
 import os
+import re
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, Self, cast
 
 import numpy as np
@@ -15,14 +18,15 @@ from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 from torch import Tensor, nn
 
-from hgzoo.core import Attributes, Features, Hypergraph, creating_on, find_device
+from hgzoo.core import Attributes, Features, Hypergraph, creating_on, densified, find_device
 from hgzoo.core.seeding import seeded
 from hgzoo.data import Dataset, Split
+from hgzoo.data.inductive import without_hidden
 from hgzoo.data.split import Positions
 from hgzoo.errors import DivergedError, InputError, NotFittedError
 from hgzoo.estimators.saving import Description, write_model
 from hgzoo.estimators.search_space import SearchSpace
-from hgzoo.estimators.signature import Columns
+from hgzoo.estimators.signature import Columns, Sizes
 from hgzoo.nn import AttributeScaler, FeatureScaler, Normalization, Readout
 from hgzoo.nn.training import OnEpoch
 from hgzoo.registry import Paper, find_task
@@ -40,6 +44,7 @@ class Network(nn.Module):
     def __init__(self, num_features: int, encoder: nn.Module, head: nn.Module) -> None:
         super().__init__()
         self.scaler, self.encoder, self.head = FeatureScaler(num_features), encoder, head
+        self.sizes = Sizes()
 
     def forward(self, hg: Hypergraph, x: Features) -> Tensor:
         """``(nodes, outputs)``, from scaled features. A readout is left to the estimator."""
@@ -71,6 +76,9 @@ class Estimator(ABC):
     uses_attributes: ClassVar[bool] = False
     is_inductive: ClassVar[bool] = True  #: False if it holds something for each node of its fit.
     uses_positional_encoding: ClassVar[bool] = True  #: False if it reads the features alone.
+    needs_dense_input: ClassVar[bool] = False  #: True if its encoder cannot take sparse features.
+    #: A pattern and its replacement, which give the weights of earlier saves today's names.
+    renamed_weights: ClassVar[tuple[str, str] | None] = None
     row_length: ClassVar[float] = 4.0  #: Of a typical row of features, under normalize="auto".
     adjustable: ClassVar[set[str]] = {"device"}  #: Parameters that may change after fitting.
     few_label_preset = cast(FewLabelPreset | None, None)  # set by create_model; no parameter
@@ -80,6 +88,8 @@ class Estimator(ABC):
     device: Device = "cpu"  #: cpu, cuda or cuda:N. It may be changed after fitting.
 
     def __post_init__(self) -> None:
+        if not hasattr(self, "_recipe"):  # before the check, while defaults can still be told
+            self._recipe: Callable[..., Estimator] = partial(type(self), **self.get_params())
         vars(self).update(check_parameters(type(self), self.get_params(), _title(type(self))))
         find_device(self.device)
 
@@ -96,8 +106,10 @@ class Estimator(ABC):
         Args:
             data: the hypergraph and its labels.
             split: the model learns from ``split.train``, and ``split.val`` chooses its epoch.
+                It does not see the nodes in ``split.hidden``.
             task: one of :func:`hgzoo.list_tasks`; by default the dataset's own.
-            on_epoch: is called with an :class:`~hgzoo.estimators.Epoch` after each one.
+            on_epoch: is called with an :class:`~hgzoo.estimators.Epoch` after each one, and may
+                call its ``stop``.
         """
         self.__post_init__()  # parameters may have been assigned since
         expect(data, Dataset, "fit")
@@ -105,17 +117,20 @@ class Estimator(ABC):
         data = data if task is None else data.with_task(task)
         check_able(type(self), data.resolved_task)
         fitted = data.resolved_task.fitted(data, split)
-        hg = self._as_read(fitted.prepare(data.hypergraph))
+        hg = whole = self._as_read(fitted.prepare(data.hypergraph))
+        if len(split.hidden):
+            check_inductive(type(self))
+            data, split = without_hidden(data, split)
+            hg = self._as_read(fitted.prepare(data.hypergraph))
         if hg.is_weighted and not self.uses_weights:
             warnings.warn(f"{_title(type(self))} ignores hyperedge weights", stacklevel=2)
         self._note_unread(data.hypergraph, fitted)
         with seeded(self.seed, self.torch_device):
             supervision = fitted.supervision(hg, data, split, self.seed)
             with self._preset_for(data.name, supervision):
-                network = self._build_network(hg.inputs.shape[1], fitted)
-                network.fit_scalers(hg, self.normalize, self.row_length)
+                network = self._new_network(hg, fitted)
                 self._learn(network.to(self.torch_device), supervision, on_epoch)
-                self._adopt_trained(network, fitted, supervision)
+                self._adopt_trained(network, fitted, supervision, whole)
         return self
 
     def evaluate(
@@ -163,9 +178,41 @@ class Estimator(ABC):
         """
         return k_means(self.embed(hg), clusters, self.seed)
 
-    def get_params(self) -> dict[str, Any]:
-        """Every parameter of the constructor, by its name."""
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Every parameter of the constructor, by its name.
+
+        scikit-learn passes ``deep``. It changes nothing, since no parameter is a model.
+        """
         return {name: getattr(self, name) for name in parameter_names(type(self))}
+
+    def set_params(self, **params: Any) -> Self:
+        """Changes ``params`` and returns the model, as in scikit-learn. A mistake changes nothing.
+
+        The model becomes what it would be had it been created with them. So with another
+        ``num_layers``, a default that follows the depth does so here too.
+        """
+        params = check_parameters(type(self), params, _title(type(self)))
+        is_set_aside = self.few_label_preset is not None and not self.few_label_preset.is_applied
+
+        def created(**changes: Any) -> Estimator:
+            model = self._recipe(**changes)
+            if is_set_aside:
+                model._switch_preset()
+            return model
+
+        with warnings.catch_warnings(action="ignore"):  # its caller has had them
+            usual = created().get_params()
+        assigned = {name: own for name, own in self.get_params().items() if own != usual[name]}
+        twin = created(**assigned | params)
+        vars(self).update(twin.get_params(), few_label_preset=twin.few_label_preset)
+        self._recipe = twin._recipe
+        return self
+
+    def __sklearn_clone__(self) -> Self:
+        """For ``sklearn.base.clone``: an unfitted model with the same parameters and preset."""
+        twin = type(self)(**copy.deepcopy(self.get_params()))
+        twin.few_label_preset, twin._recipe = self.few_label_preset, self._recipe
+        return twin
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the folder ``path``, which :func:`hgzoo.load_model` opens."""
@@ -198,6 +245,19 @@ class Estimator(ABC):
     def _learn(self, network: Network, supervision: Any, on_epoch: OnEpoch | None) -> None:
         """Trains it in place."""
 
+    def _new_network(self, hg: Hypergraph, task: Task) -> Network:
+        """An untrained network, with the scaling of the features of ``hg``."""
+        self._sizes = Sizes.of(self.prepare(hg))
+        network = self._build_network(hg.inputs.shape[1], task)
+        network.sizes = self._sizes
+        if task.hides_hyperedges and (changing := self._sizes.used.keys() - {"nodes"}):
+            raise InputError(
+                f"{_title(type(self))} has parameters for each of its {min(changing)}, but "
+                f"{task.name} shows it other ones in every step"
+            )
+        network.fit_scalers(hg, self.normalize, self.row_length)
+        return network
+
     def _infer(self, forward: Forward, network: Network, hg: Hypergraph) -> Tensor:
         """A row per node from ``forward``, which is the network or a part of it."""
         inputs = self._inputs(network, hg)
@@ -209,7 +269,14 @@ class Estimator(ABC):
 
     def _inputs(self, network: Network, hg: Hypergraph) -> tuple[Hypergraph, Features]:
         """The prepared hypergraph and the scaled features, on the device."""
-        return self._to_device(hg), network.scaler(hg.to(self.torch_device).inputs)
+        network.sizes.check(prepared := self._to_device(hg))
+        return prepared, self._scaled(network.scaler, hg.to(self.torch_device).inputs)
+
+    def _scaled(self, scaler: FeatureScaler, x: Features) -> Features:
+        """The x that the encoder is given."""
+        if self.needs_dense_input:
+            return densified(scaler(x), f"{_title(type(self))} sets needs_dense_input")
+        return scaler(x)
 
     def _description(self) -> Description:
         self._require_fitted()
@@ -221,6 +288,7 @@ class Estimator(ABC):
             task=self.task_.name,
             task_state=to_jsonable_python(self.task_.state),
             columns=self.columns_,
+            sizes=self.network_.sizes.used,
         )
 
     @classmethod
@@ -228,8 +296,12 @@ class Estimator(ABC):
         """The fitted model that ``saved`` describes."""
         model = cls(**check_parameters(cls, saved.params | {"device": device}, saved.model))
         task = TypeAdapter(type(find_task(saved.task))).validate_python(saved.task_state)
+        model._sizes = Sizes(saved.sizes, dict(saved.sizes))
         with seeded(model.seed):
             network = model._build_network(saved.columns.count, task)
+        network.sizes, names = model._sizes, network.state_dict().keys()
+        if rule := cls.renamed_weights:
+            weights = {n if n in names else re.sub(*rule, n): own for n, own in weights.items()}
         try:
             network.load_state_dict(weights)
         except RuntimeError as error:
@@ -243,18 +315,25 @@ class Estimator(ABC):
         preset, params = self.few_label_preset, self.get_params()
         suits = supervision.has_equal_classes
         if preset and preset.dataset == dataset and suits not in (None, preset.is_applied):
-            vars(self).update(preset.changes(params))
-            self.few_label_preset = replace(preset, is_applied=not preset.is_applied)
+            self._switch_preset()
         try:
             yield
         except BaseException:
             vars(self).update(params, few_label_preset=preset)
             raise
 
-    def _adopt_trained(self, network: Network, task: Task, supervision: Supervision) -> None:
+    def _switch_preset(self) -> None:
+        if preset := self.few_label_preset:
+            vars(self).update(preset.changes(self.get_params()))
+            self.few_label_preset = replace(preset, is_applied=not preset.is_applied)
+
+    def _adopt_trained(
+        self, network: Network, task: Task, supervision: Supervision, whole: Hypergraph
+    ) -> None:
+        """``whole`` is the hypergraph of the fit, with any nodes that were hidden from it."""
         hg = supervision.hypergraph
         task = task.calibrated(supervision, lambda: self._answer(network.eval(), hg))
-        self._adopt(network, task, Columns.of(hg))
+        self._adopt(network, task, Columns.of(whole))
 
     def _adopt(self, network: Network, task: Task, columns: Columns) -> None:
         self.network_, self.task_, self.columns_ = network.eval(), task, columns
@@ -284,7 +363,9 @@ class Estimator(ABC):
         """With the feature columns that the fit had."""
         self._require_fitted()
         expect(hg, Hypergraph, "predicting")
-        self.columns_.check(hg := self._as_read(self.task_.prepare(hg, self.columns_.count)))
+        self.columns_.check(
+            hg := self._as_read(self.task_.prepare(hg.detach(), self.columns_.count))
+        )
         return hg
 
     def _outputs(self, hg: Hypergraph) -> Tensor:
@@ -325,6 +406,14 @@ def check_able(model: type[Estimator], task: Task) -> None:
     """Refuses a ``model`` that cannot do ``task``."""
     if reason := model.refusal(task):
         raise InputError(f"{_title(model)} cannot do {task.name}: {reason}")
+
+
+def check_inductive(model: type[Estimator]) -> None:
+    """Refuses a ``model`` that cannot answer for nodes that it was not fitted on."""
+    if not model.is_inductive:
+        raise InputError(
+            f"{_title(model)} keeps to the nodes of its fit, so it takes no inductive protocol"
+        )
 
 
 def finite(output: Tensor) -> Tensor:

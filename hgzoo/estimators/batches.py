@@ -34,6 +34,7 @@ class MiniBatchEstimator(SupervisedEstimator):
             return super()._learn(network, task, on_epoch)
         if not isinstance(task, Targets):
             raise InputError("this task takes no batch_size: a step needs every node")
+        _refuse_sized(network)
         if task.hypergraph.boundaries:
             return self._learn_by_hypergraphs(network, task, size, on_epoch)
         if task.task.needs_head:
@@ -92,6 +93,7 @@ class MiniBatchEstimator(SupervisedEstimator):
     def _infer(self, forward: Forward, network: Network, hg: Hypergraph) -> Tensor:
         if self.batch_size is None:
             return super()._infer(forward, network, hg)
+        _refuse_sized(network)
         if hg.boundaries:
             infer, (parts, order) = super()._infer, _in_parts(hg, self.batch_size)
             return torch.cat([infer(forward, network, part).cpu() for part in parts])[order]
@@ -123,7 +125,14 @@ class MiniBatchEstimator(SupervisedEstimator):
         sample, x = sampler.around(seeds), hg.inputs
         nodes = sample.places["node"]
         x = x.take_rows(nodes) if isinstance(x, SparseMatrix) else x.index_select(0, nodes)
-        return sample.to(self.torch_device), network.scaler(x.to(self.torch_device))
+        return sample.to(self.torch_device), self._scaled(network.scaler, x.to(self.torch_device))
+
+
+def _refuse_sized(network: Network) -> None:
+    if kinds := network.sizes.used:
+        raise InputError(
+            f"a model with parameters for each of its {min(kinds)} takes no batch_size"
+        )
 
 
 @derived

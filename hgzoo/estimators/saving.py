@@ -36,6 +36,7 @@ class Description(BaseModel):
     task: str
     task_state: dict[str, JsonValue]  #: The task's fields, such as the classes.
     columns: Columns
+    sizes: dict[str, int] = {}  #: Such as the number of nodes, if any parameter is sized by it.
     own_data: dict[str, JsonValue] | None = None  #: How to read its user's files.
 
     @model_validator(mode="before")

@@ -10,6 +10,7 @@ from torch import nn
 from hgzoo.core import Hypergraph, creating_on
 from hgzoo.core.seeding import seeded
 from hgzoo.data import Dataset, Split
+from hgzoo.errors import InputError
 from hgzoo.estimators.base import Network
 from hgzoo.estimators.search_space import LogUniform
 from hgzoo.estimators.trainer import GradientEstimator
@@ -44,6 +45,8 @@ class SelfSupervisedEstimator(GradientEstimator):
 
     def with_probe(self, data: Dataset, split: Split) -> Self:
         """What ``fit(data, split)`` would give on the same hypergraph, with this encoder."""
+        if len(split.hidden):
+            raise InputError("this encoder may have seen the nodes that the split hides; call fit")
         twin, task = copy.copy(self), data.resolved_task.fitted(data, split)
         hg, network = self._shown(data.hypergraph), copy.deepcopy(self.network_)
         with seeded(self.seed, self.torch_device):
@@ -52,7 +55,7 @@ class SelfSupervisedEstimator(GradientEstimator):
             network.cpu().fit_scalers(hg, self.normalize, self.row_length)
             network.to(self.torch_device)
             self._fit_head(network, self._inputs(network, hg)[1], labels, self.probe_penalty)
-            twin._adopt_trained(network, task, labels)
+            twin._adopt_trained(network, task, labels, hg)
         return twin
 
     @classmethod

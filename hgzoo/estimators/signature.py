@@ -1,14 +1,15 @@
-"""The feature columns that a model was fitted on, and that any other hypergraph must have."""
+"""What a model's weights are sized by, and what any other hypergraph must therefore have."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hgzoo.core import Hypergraph, derived
+from hgzoo.core import Hypergraph, structural
 from hgzoo.errors import InputError
+from hgzoo.registry.names import resolve
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,34 @@ class Columns:
                 )
 
 
-@derived
+@dataclass
+class Sizes:
+    """The numbers of nodes, hyperedges and memberships, for parameters that have a row for each."""
+
+    known: dict[str, int] = field(default_factory=dict)
+    used: dict[str, int] = field(default_factory=dict)  #: Those that a model has asked for.
+
+    @classmethod
+    def of(cls, hg: Hypergraph) -> Self:
+        counts = hg.num_nodes, hg.num_hyperedges, hg.num_memberships
+        return cls(dict(zip(("nodes", "hyperedges", "memberships"), counts, strict=True)))
+
+    def use(self, kind: str) -> int:
+        if not self.known:
+            raise InputError("the sizes are known only in fit and in create_network")
+        kind = resolve(kind, self.known, "size")
+        return self.used.setdefault(kind, self.known[kind])
+
+    def check(self, hg: Hypergraph) -> None:
+        for kind, count in self.used.items():
+            if (given := self.of(hg).known[kind]) != count:
+                raise InputError(
+                    f"the model has parameters for each of {count} {kind}, but this hypergraph "
+                    f"gives it {given}"
+                )
+
+
+@structural
 def _hashes(hg: Hypergraph) -> NDArray[np.int64]:
     """One for each hyperedge, from the positions of its members."""
     keys = pd.util.hash_array(np.arange(1, hg.num_nodes + 1)) >> 32  # so that sums stay exact

@@ -19,23 +19,28 @@ from hgzoo.registry.parameters import check_parameters, parameter_names
 
 def by_model(settings: Mapping[str, Any], models: list[str]) -> dict[str, dict[str, Any]]:
     """Hands ``KEY`` to every model that has it, and then ``MODEL.KEY`` to that model."""
-    known = {name: parameter_names(model_class(name)) for name in models}
     values: dict[str, dict[str, Any]] = {name: {} for name in models}
     for setting in sorted(settings, key=lambda setting: "." in setting):
-        owner, _, key = setting.rpartition(".")
-        if key == "seed":
-            raise InputError(
-                "a run's seed is not a setting; it is the table's seed plus its number"
-            )
-        takers = [model_class(owner).name] if owner else [m for m in models if key in known[m]]
-        if not takers:
-            error = unknown(key, [key for keys in known.values() for key in keys], "parameter")
-            raise InputError(f"for {models[0]}, {error}") if len(models) == 1 else error
+        key, takers = takers_of(setting, models)
         for name in takers:
-            if name not in values:
-                raise InputError(f"{setting} is set, but {name} is not among the chosen models")
             values[name] |= check_parameters(model_class(name), {key: settings[setting]}, name)
     return values
+
+
+def takers_of(setting: str, models: list[str]) -> tuple[str, list[str]]:
+    """For ``KEY`` or ``MODEL.KEY``: the key, and those of the ``models`` that it is meant for."""
+    owner, _, key = setting.rpartition(".")
+    if key == "seed":
+        raise InputError("a run's seed is not a setting; it is the table's seed plus its number")
+    if owner:
+        if (name := model_class(owner).name) not in models:
+            raise InputError(f"{setting} is set, but {name} is not among the chosen models")
+        return key, [name]
+    known = {name: parameter_names(model_class(name)) for name in models}
+    if not (takers := [name for name in models if key in known[name]]):
+        error = unknown(key, [key for keys in known.values() for key in keys], "parameter")
+        raise InputError(f"for {models[0]}, {error}") if len(models) == 1 else error
+    return key, takers
 
 
 class Config:

@@ -2,11 +2,12 @@
 
 import json
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, TypedDict, Unpack
+from typing import Any, Self, TypedDict, Unpack, cast
 
 import numpy as np
 import scipy.sparse as sp
@@ -16,19 +17,21 @@ from hgzoo.core import Hypergraph, SparseMatrix, derived
 from hgzoo.data import Dataset, Split, load_dataset
 from hgzoo.data.io.paths import short_names
 from hgzoo.data.own_data import OwnDataset
-from hgzoo.data.protocols import check_seed, tidy_protocol
+from hgzoo.data.perturbations import check_applies
+from hgzoo.data.protocols import INDUCTIVE, check_seed, tidy_protocol
 from hgzoo.data.split import Positions
 from hgzoo.errors import DownloadError, InputError, check_count
 from hgzoo.estimators import Estimator
-from hgzoo.estimators.base import check_able
+from hgzoo.estimators.base import check_able, check_inductive
 from hgzoo.experiments.config import Config, by_model
 from hgzoo.experiments.records import Record
 from hgzoo.experiments.searched import KEY, Searched
 from hgzoo.experiments.sources import Source, describe, digest, source_of
+from hgzoo.experiments.sweeps import UNVARIED, Sweep, Variation
 from hgzoo.registry import CATALOGUE, DEFAULT_TASK, create_model, find_task, list_datasets
-from hgzoo.registry.factory import list_models, model_class
-from hgzoo.registry.names import unknown
-from hgzoo.registry.presets import choose
+from hgzoo.registry.factory import list_models, model_class, title_of
+from hgzoo.registry.names import fold, unknown
+from hgzoo.registry.presets import choose, preset_depth
 from hgzoo.tasks import Reference, Task
 
 Models = str | Iterable[str]
@@ -127,6 +130,8 @@ class Run:
     split: Split | None  #: None if the dataset is not to be had.
     scored: Positions | None = None  #: By default the test part.
     part: str = "runs"  #: Of the result folder.
+    variation: Variation = UNVARIED  #: Its place in a sweep.
+    settings: str = ""  #: In a sweep, a hash of what the model was given apart from that.
 
     @cached_property
     def record(self) -> Record:
@@ -134,8 +139,10 @@ class Run:
         params = self.model.get_params()
         params["device"] = params["device"].strip().lower().partition(":")[0]
         parts = [*self.split.parts().values(), self.scored] if self.split else []
+        parts += [self.split.hidden] if self.split and len(self.split.hidden) else []
         withheld, file, name = self.problem.withheld, self.problem.file, self.problem.name
-        papers = [self.model.paper, *(CATALOGUE[name].papers if name in list_datasets() else ())]
+        listed = CATALOGUE[name] if name in list_datasets() else None
+        papers = [self.model.paper, *(listed.papers if listed else ())]
         return Record(
             task=self.problem.task.name,
             style=self.problem.task.style,
@@ -143,7 +150,10 @@ class Run:
             dataset=self.problem.name,
             protocol=self.problem.protocol,
             seed=params.pop("seed"),
-            params=to_jsonable_python(params, fallback=describe, inf_nan_mode="strings"),
+            params=_as_json(params),
+            axes=self.variation.axes,
+            varied=_as_json(self.variation.values),
+            settings_fingerprint=self.settings,
             source_fingerprint=self.source.fingerprint,
             data_fingerprint=self.problem.fingerprint,
             split_fingerprint=digest(*(part for part in parts if part is not None)),
@@ -151,6 +161,8 @@ class Run:
             num_searched=len(withheld),
             file=None if file is None else str(file),
             papers=list(filter(None, papers)),
+            model_title=title_of(type(self.model)),
+            dataset_title=listed.title if listed else "",
         )
 
 
@@ -171,9 +183,15 @@ class Request:
         self.task = replace(task, purpose="benchmark")
 
         # A model that cannot do the task is left out of a group, and refused if it is named.
+        own = [data.protocol for data in loaded if isinstance(data, Dataset)]
+        protocols = [given] if (given := choices.get("protocol")) else own
+        hides_nodes = any(tidy_protocol(one).startswith(INDUCTIVE) for one in protocols)
         for name in named:
             check_able(model_class(name), task)
-        able = (name for name in list_models() if not model_class(name).refusal(task))
+            if hides_nodes:
+                check_inductive(model_class(name))
+        able = [name for name in list_models() if not model_class(name).refusal(task)]
+        able = [name for name in able if model_class(name).is_inductive or not hides_nodes]
         self.models = choose(models, able, "model")
         self.sources = {name: source_of(model_class(name), type(task)) for name in self.models}
         self._preset, self._device = choices.get("preset", "default"), choices.get("device", "cpu")
@@ -188,30 +206,77 @@ class Request:
         if not any(isinstance(problem.data, Dataset) for problem in self.problems):
             raise self.problems[0].data  # type: ignore[misc]
 
-    def model(self, name: str, problem: Problem, seed: int, **changes: Any) -> Estimator:
+    def model(self, name: str, problem: Problem, seed: int, /, **changes: Any) -> Estimator:
         """The model ``name``. ``changes`` win over ``params``, the config and then the preset."""
-        values = self._config.values(name, problem.name) | self.fixed[name] | changes
+        values = self._given(name, problem) | changes
         device = str(values.pop("device", self._device))
-        model = create_model(name, **problem.presets, preset=self._preset, seed=seed, **values)
+        values = problem.presets | values
+        model = create_model(name, preset=self._preset, seed=seed, **values)
         model.device = device  # unchecked: it may be a cluster's, which this machine lacks
         return model
 
-    def run(self, name: str, problem: Problem, seed: int, **changes: Any) -> Run:
-        """That model on the split of ``seed``."""
-        model = self.model(name, problem, seed, **changes)
-        return Run(model, self.sources[name], problem, *problem.test(seed))
-
-    def grid(self, runs: int, seed: int) -> list[Run]:
-        """By dataset, then by model, after any references. Run r has the seed ``seed + r``."""
+    def grid(self, runs: int, seed: int, sweep: Sweep | None = None) -> list[Run]:
+        """By dataset, model and point of a ``sweep``. Run r has the seed ``seed + r``."""
         check_count(runs, "runs")
         check_seed(seed)
-        grid, seeds = [], range(seed, seed + runs)
+        grid, seeds, sweep = [], range(seed, seed + runs), sweep or Sweep(self.models)
         for problem in self.problems:
+            for name in sweep.perturbations if isinstance(problem.data, Dataset) else ():
+                check_applies(name, cast(Dataset, problem.data))
             for reference in self.task.reference_rows:
                 source = source_of(reference, type(self.task))
-                grid += [Run(reference(s), source, problem, *problem.test(s)) for s in seeds]
-            grid += [self.run(name, problem, s) for name in self.models for s in seeds]
-        return grid
+                grid += [
+                    Run(reference(s), source, problem, *problem.test(s), variation=variation)
+                    for variation in sweep.variations(reference.name, {})
+                    for s in seeds
+                ]
+            points = self.points(problem, dict.fromkeys(self.models, seeds), sweep)
+            grid += [run for point in points for run in point]
+        return list({run.record.key: run for run in grid}.values())  # a value may be listed twice
+
+    def points(self, problem: Problem, seeds: dict[str, range], sweep: Sweep) -> list[list[Run]]:
+        """The runs of each model at each point of the ``sweep``, for that model's ``seeds``.
+
+        A model skips a combination that it refuses, provided that another model takes it.
+        """
+        points, taken, refused = list[list[Run]](), [], []
+        for name in self.models:
+            for combination in sweep.combinations(name):
+                try:
+                    points += [
+                        [self._run(name, problem, seed, variation) for seed in seeds[name]]
+                        for variation in sweep.variations(name, combination)
+                    ]
+                    taken.append(combination)
+                except InputError as error:
+                    refused.append((combination, error))
+        for combination, reason in refused:
+            if not combination or combination not in taken:
+                raise reason
+        for _, reason in refused:
+            warnings.warn(f"a point of the sweep is left out, since {reason}", stacklevel=1)
+        return points
+
+    def _run(self, name: str, problem: Problem, seed: int, variation: Variation) -> Run:
+        changes, dataset = dict(variation.params), problem.presets["dataset"]
+        is_bound = (
+            fold(self._preset) == "default" and dataset and preset_depth(model_class(name), dataset)
+        )
+        if is_bound and "num_layers" in variation.values:
+            # Such a preset holds at one depth alone, where it would put a step into the curve.
+            changes["dataset"] = None
+        given = [self._preset, self._device, _as_json(self._given(name, problem))]
+        return Run(
+            self.model(name, problem, seed, **changes),
+            self.sources[name],
+            problem,
+            *problem.test(seed),
+            variation=variation,
+            settings=digest(json.dumps(given, sort_keys=True).encode()) if variation.axes else "",
+        )
+
+    def _given(self, name: str, problem: Problem) -> dict[str, Any]:
+        return self._config.values(name, problem.name) | self.fixed[name]
 
     def _searched(self, name: str, data: Dataset | DownloadError) -> tuple[Searched, ...]:
         """Those of all the models, since the rows of a table must be scored on the same nodes."""
@@ -224,6 +289,10 @@ class Request:
                     f"two have no label in common, delete {KEY} from its table"
                 )
         return tuple(owners)
+
+
+def _as_json(values: Mapping[str, Any]) -> dict[str, Any]:
+    return to_jsonable_python(dict(values), fallback=describe, inf_nan_mode="strings")
 
 
 def _names_and_files(datasets: list[str | Dataset]) -> dict[str, Path | None]:

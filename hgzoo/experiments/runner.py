@@ -15,9 +15,10 @@ import loky
 import pandas as pd
 
 from hgzoo.data import Dataset
+from hgzoo.data.perturbations import PERTURBATIONS
 from hgzoo.errors import InputError, check_count
 from hgzoo.experiments.executors import pools
-from hgzoo.experiments.executors.job import Job, shares_encoder
+from hgzoo.experiments.executors.job import Job, JobPart, OnRunEpoch, shares_encoder
 from hgzoo.experiments.plan import Run, fingerprint
 from hgzoo.experiments.records import OnProgress, Record
 from hgzoo.experiments.sources import digest, source_of
@@ -35,6 +36,7 @@ class Resources:
     timeout: float | None = None  #: Seconds after which a run is ended, and marked.
     scheduler: str | None = None  #: The address of a Dask scheduler.
     out: str | os.PathLike[str] | None = None  #: A folder that keeps every run.
+    on_epoch: OnRunEpoch | None = None  #: Is called where the run is done.
 
     def __post_init__(self) -> None:
         if self.jobs is not None:
@@ -55,7 +57,8 @@ class Resources:
         """Where the jobs of the ``grid`` go."""
         if self.jobs == 0:
             return pools.in_caller()
-        source = source_of(*{type(own) for run in grid for own in (run.model, run.problem.task)})
+        classes = {type(own) for run in grid for own in (run.model, run.problem.task)}
+        source = source_of(*classes, also=self.on_epoch)
         if self.scheduler is not None:
             return pools.on_cluster(source, self.timeout, self.scheduler)
         return pools.in_workers(source, self.timeout, self.capacity(grid))
@@ -114,7 +117,7 @@ def _ended(
                 if theirs:
                     waiting.append(theirs)
                 if mine:
-                    running[_submit(mine, submit)] = mine
+                    running[_submit(mine, submit, resources.on_epoch)] = mine
             if not running and waiting:
                 warnings.warn(f"waiting for another process in {resources.out}", stacklevel=1)
                 time.sleep(_POLL_SECONDS)
@@ -133,15 +136,19 @@ def _training(run: Run) -> object:
     """Equal for runs whose training is the same."""
     if not (run.problem.task.is_supervised and shares_encoder(run.model)):
         return run
-    record = run.record
-    return record.task, record.model, record.seed, record.data_fingerprint, repr(record.params)
+    if run.split and len(run.split.hidden):
+        return run
+    record, levels = run.record, run.record.perturbations
+    damage = {name: levels[name] for name in levels if PERTURBATIONS[name].target != "labels"}
+    inputs = record.data_fingerprint, repr(damage)
+    return record.task, record.model, record.seed, inputs, repr(record.params)
 
 
-def _submit(runs: list[Run], submit: pools.Submit) -> pools.Measured:
+def _submit(runs: list[Run], submit: pools.Submit, on_epoch: OnRunEpoch | None) -> pools.Measured:
     first, data = runs[0], runs[0].problem.data
     assert isinstance(data, Dataset)
     hg, labels = data.hypergraph, None if pd.isna(data.labels).all() else data.labels
-    splits = [(run.split, run.scored) for run in runs if run.split]
+    parts = [JobPart(run.split, run.scored, run.record) for run in runs if run.split]
     task, libraries = first.problem.task, first.source.libraries
-    job = Job(first.model, task, labels, splits, libraries, data.level, data.protocol)
+    job = Job(first.model, task, labels, parts, libraries, data.level, data.protocol, on_epoch)
     return submit(job, hg, digest(repr([fingerprint(hg), hg.feature_names]).encode()))

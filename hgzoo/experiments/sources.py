@@ -41,9 +41,12 @@ class Source:
         return repr([_key(self.sent, self.installed), sorted(m.path for m in self.sent.values())])
 
 
-def source_of(*classes: type) -> Source:
-    """Of a model and its task, or of several. A module on its own counts as a package."""
-    by_value = _Description.of(classes)
+def source_of(*classes: type, also: object = None) -> Source:
+    """Of a model and its task, or of several, and ``also`` of a callback that goes with them.
+
+    A module on its own counts as a package.
+    """
+    by_value = _Description.of(classes if also is None else (*classes, also))
     own = {"hgzoo", *(_package(base.__module__) for cls in classes for base in cls.__mro__)}
     pending, seen = own | set(map(_package, by_value.modules)), {"__main__"}
     sent, installed, libraries = dict[str, Module](), dict[str, str](), set[str]()

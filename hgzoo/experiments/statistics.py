@@ -4,7 +4,7 @@ The ranks follow Demšar, "Statistical Comparisons of Classifiers over Multiple 
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
 from statistics import fmean
@@ -84,21 +84,26 @@ class Leaderboard:
         runs = [record for cell in self.cells.values() for record in cell.good]
         has_one_split = len({run.split_fingerprint for run in runs}) == 1
         scores: dict[str, dict[str | int, list[float]]] = {model: {} for model in self.cells}
-        for run in runs:
-            key = run.seed if has_one_split else run.split_fingerprint
-            scores[run.model].setdefault(key, []).append(self.metric.merit(run.score))
+        for model, cell in self.cells.items():
+            for run in cell.good:
+                key = run.seed if has_one_split else run.split_fingerprint
+                scores[model].setdefault(key, []).append(self.metric.merit(run.score))
         return {model: {key: fmean(own[key]) for key in own} for model, own in scores.items()}
 
 
-def boards(records: Iterable[Record]) -> list[Leaderboard]:
-    """In the order in which datasets and models first appear."""
+def boards(
+    records: Iterable[Record],
+    row: Callable[[Record], str] = lambda record: record.model,
+    dataset: Callable[[Record], str] = lambda record: record.dataset,
+) -> list[Leaderboard]:
+    """In the order in which datasets and models first appear, named by ``dataset`` and ``row``."""
     found: dict[tuple[str, str, str], Leaderboard] = {}
     for r in records:
-        place = r.task, r.dataset, r.protocol
+        place = r.task, dataset(r), r.protocol
         board = found.setdefault(place, Leaderboard(*place, {}, r.style))
         if len(r.style.metrics) > len(board.style.metrics):  # the task has gained a metric
             board = found[place] = replace(board, style=r.style)
-        board.cells.setdefault(r.model, Cell([])).records.append(r)
+        board.cells.setdefault(row(r), Cell([])).records.append(r)
     return list(found.values())
 
 

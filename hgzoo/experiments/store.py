@@ -42,11 +42,19 @@ class Store:
                 log.write(f"\n{line}")  # the break comes first, in case a kill cut the last line
 
     def find(self, planned: Record) -> Record | None:
-        """The same run, if it is stored and ended well."""
-        if self._folder is None or not (file := self._file(self._folder, planned)).exists():
+        """The same run, if it is stored and ended well. In a sweep, that may be a plain run."""
+        if self._folder is None:
             return None
-        stored = _read(file)
-        return stored if stored and stored.key == planned.key and stored.status == OK else None
+        if (file := self._file(self._folder, planned)).exists():
+            stored = _read(file)
+            is_whole = stored and stored.status == OK and not stored.was_stopped
+            return stored if stored and is_whole and stored.key == planned.key else None
+        if not planned.axes or planned.perturbations:
+            return None
+        if plain := self.find(planned.changed(axes=(), varied={}, settings_fingerprint="")):
+            place = ("axes", "varied", "settings_fingerprint", "file")
+            self.save(plain := plain.changed(**{key: getattr(planned, key) for key in place}))
+        return plain
 
     def claim(self, planned: Record) -> bool:
         """False while another process is at this run, or this one can hold no more claims.
@@ -90,6 +98,7 @@ class Store:
 
     def latest(self) -> tuple[list[Record], int]:
         """For each task, model, dataset and protocol, the runs of the setup last asked for.
+        Of a sweep, that goes for each point which has the source and settings of its last one.
 
         They come in the order in which they were first asked for, with the number left out.
         """
@@ -108,7 +117,12 @@ class Store:
         dataset = _dataset_names(records, self._folder.parent.resolve())
         data = {(r.task, dataset[r.setup]): r.data_fingerprint for r in records}
         current = [r for r in records if r.data_fingerprint == data[r.task, dataset[r.setup]]]
-        row = {r.setup: (r.task, r.model, dataset[r.setup]) for r in records}
+        sweep = {r.setup: (r.task, r.model, dataset[r.setup], r.protocol, r.axes) for r in records}
+        terms = {sweep[r.setup]: _terms(r) for r in current}
+        current = [r for r in current if _terms(r) == terms[sweep[r.setup]]]
+        row = {
+            r.setup: (r.task, r.model, dataset[r.setup], repr([r.axes, r.varied])) for r in records
+        }
         setups = {(row[r.setup], r.protocol): r.setup for r in current}
         kept = {
             (r.setup, r.seed): r
@@ -133,6 +147,11 @@ class Store:
         with writing(f"runs to {folder.parent}"):
             (folder / inner).mkdir(parents=True, exist_ok=True)
             yield folder / inner
+
+
+def _terms(record: Record) -> tuple[str, ...]:
+    """What the points of one curve must share."""
+    return record.source_fingerprint, record.settings_fingerprint, record.searched_fingerprint
 
 
 def _most_claims() -> float:

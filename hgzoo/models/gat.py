@@ -44,6 +44,8 @@ class GAT(MiniBatchEstimator):
 
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
         p = self.attention_dropout
-        layer = partial(GATConv, heads=self.heads, p=p, value_p=p, max_pairs=self.max_pairs)
+        layer = partial(
+            GATConv, heads=self.heads, dropout=p, value_dropout=p, max_pairs=self.max_pairs
+        )
         last = partial(layer, heads=1)
         return self.stack(layer, in_dim, out_dim, last_layer=last, activation=elu)

@@ -6,7 +6,7 @@ from functools import partial
 from torch import nn
 
 from hgzoo.estimators import MiniBatchEstimator, NonNegative, Positive
-from hgzoo.nn import Convolution
+from hgzoo.nn import GCNConv
 from hgzoo.registry import Paper, register
 
 PAPER = Paper(
@@ -28,7 +28,7 @@ class GCN(MiniBatchEstimator):
     self_loops: bool = field(default=False, init=False)  # Â has its own
 
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
-        return self.stack(partial(Convolution, bias=False), in_dim, out_dim)
+        return self.stack(partial(GCNConv, bias=False), in_dim, out_dim)
 
     def decay_of(self, parameter: str) -> float | None:
         return self.weight_decay if self.in_first_layer(parameter) else 0.0

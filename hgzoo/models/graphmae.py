@@ -51,7 +51,9 @@ class GATEncoder(nn.Module):
         super().__init__()
         self.p = model.dropout
         convs = [
-            GATConv(*dims, heads=model.heads, p=model.attention_dropout, max_pairs=model.max_pairs)
+            GATConv(
+                *dims, heads=model.heads, dropout=model.attention_dropout, max_pairs=model.max_pairs
+            )
             for dims in pairwise(widths)
         ]
         self.first, self.rest = convs[0], nn.ModuleList(convs[1:])

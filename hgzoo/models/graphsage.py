@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from torch import Tensor, nn
+from torch import nn
 
-from hgzoo.core import Features, Hypergraph, neighbour_mean
 from hgzoo.estimators import MiniBatchEstimator
-from hgzoo.nn import Convolution, Linear
+from hgzoo.nn import SAGEConv
 from hgzoo.registry import Paper, register
 
 PAPER = Paper(
@@ -16,18 +15,6 @@ PAPER = Paper(
     conference="Advances in Neural Information Processing Systems",
     arxiv="1706.02216",
 )
-
-
-class SAGEConv(nn.Module):
-    """``X Θ_self + D⁻¹ A X Θ_neigh + b``."""
-
-    def __init__(self, in_dim: int, out_dim: int) -> None:
-        super().__init__()
-        self.own = Linear(in_dim, out_dim)
-        self.neighbours = Convolution(in_dim, out_dim, operator=neighbour_mean, bias=False)
-
-    def forward(self, hg: Hypergraph, x: Features) -> Tensor:
-        return self.own(x) + self.neighbours(hg, x)
 
 
 @register("graphsage", paper=PAPER)

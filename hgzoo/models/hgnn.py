@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from torch import Tensor, nn
+from torch import nn
 
-from hgzoo.core import Features, Hypergraph, RoundTrip, derived, power
 from hgzoo.estimators import MiniBatchEstimator
-from hgzoo.nn import Dense
+from hgzoo.nn import HGNNConv
 from hgzoo.registry import Paper, register
 
 PAPER = Paper(
@@ -17,20 +16,6 @@ PAPER = Paper(
     pages="3558-3565",
     arxiv="1809.09401",
 )
-
-
-@derived
-def smoothing(hg: Hypergraph) -> RoundTrip:
-    """``G = D_v^-½ H W D_e⁻¹ Hᵀ D_v^-½``."""
-    scale = power(hg.node_degrees, -0.5)
-    return RoundTrip(hg, before=scale, hyperedge=power(hg.hyperedge_sizes, -1), after=scale)
-
-
-class HGNNConv(Dense):
-    """``G (X Θ + b)``: the bias is smoothed too."""
-
-    def forward(self, hg: Hypergraph, x: Features) -> Tensor:
-        return smoothing(hg) @ self.linear(x)
 
 
 @register("hgnn", paper=PAPER)

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from torch import Tensor, nn
+from torch import nn
 
-from hgzoo.core import Features, Hypergraph
 from hgzoo.estimators import MiniBatchEstimator
-from hgzoo.nn import Dense, random_walk
+from hgzoo.nn import HGNNPlusConv
 from hgzoo.registry import Paper, register
 
 PAPER = Paper(
@@ -20,14 +19,7 @@ PAPER = Paper(
 )
 
 
-class HGNNPlusConv(Dense):
-    """``D_v⁻¹ H W D_e⁻¹ Hᵀ (X Θ + b)``."""
-
-    def forward(self, hg: Hypergraph, x: Features) -> Tensor:
-        return random_walk(hg) @ self.linear(x)
-
-
-@register("hgnn-plus", paper=PAPER)
+@register("hgnn-plus", paper=PAPER, title="HGNN+")
 @dataclass(kw_only=True, eq=False)
 class HGNNPlus(MiniBatchEstimator):
     """General hypergraph neural network.

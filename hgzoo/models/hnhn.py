@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from functools import partial
 
-from torch import Tensor, nn
+from torch import nn
 
-from hgzoo.core import Features, Hypergraph, SparseMatrix, aggregator, derived, power, whole_sizes
 from hgzoo.estimators import Count, MiniBatchEstimator, Real, Uniform
-from hgzoo.nn import Encoder, Linear
+from hgzoo.nn import HNHNConv
 from hgzoo.registry import Paper, register
 
 PAPER = Paper(
@@ -17,39 +16,6 @@ PAPER = Paper(
     conference="ICML Workshop on Graph Representation Learning and Beyond",
     arxiv="2006.12278",
 )
-
-
-@derived
-def weighted_means(hg: Hypergraph, alpha: float, beta: float) -> tuple[SparseMatrix, SparseMatrix]:
-    """``P_E``, which weighs members by ``deg(v)^β``, and ``P_V``, hyperedges by ``|e|^α``."""
-    return (
-        aggregator(hg, "hyperedges", power(hg.node_degrees, beta), mean=True),
-        aggregator(hg, "nodes", power(whole_sizes(hg), alpha), mean=True),
-    )
-
-
-class HNHNConv(Encoder):
-    """``P_V ReLU(P_E X Θ_E + b_E) Θ_V + b_V``."""
-
-    def __init__(self, in_dim: int, out_dim: int, *, state_dim: int, alpha: float, beta: float):
-        super().__init__()
-        self.alpha, self.beta = alpha, beta
-        self.to_hyperedge = Linear(in_dim, state_dim)
-        self.to_node = Linear(state_dim, out_dim)
-
-    def hyperedge_states(self, hg: Hypergraph, x: Features) -> Tensor:
-        to_hyperedges, _ = weighted_means(hg, self.alpha, self.beta)
-        return (to_hyperedges @ self.to_hyperedge(x)).relu()  # a mean carries the bias through
-
-    def embed(self, hg: Hypergraph, x: Features) -> Tensor:
-        _, to_nodes = weighted_means(hg, self.alpha, self.beta)
-        return to_nodes @ self.hyperedge_states(hg, x)
-
-    def forward(self, hg: Hypergraph, x: Features) -> Tensor:
-        _, to_nodes = weighted_means(hg, self.alpha, self.beta)
-        return self.to_node.after(
-            lambda h: to_nodes @ h, self.hyperedge_states(hg, x), hg.num_nodes
-        )
 
 
 @register("hnhn", paper=PAPER)

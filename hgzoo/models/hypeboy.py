@@ -1,7 +1,7 @@
 """HypeBoy: an encoder learns to fill in a hyperedge's missing member."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 import torch.nn.functional as F
@@ -128,6 +128,7 @@ class HypeBoy(SelfSupervisedEstimator):
     lr: Positive = 0.005
     weight_decay: NonNegative | None = 1e-6
     hidden_dim: Count = 128
+    patience: Count | None = field(default=None, init=False)  # its two stages have unlike losses
     num_layers: Count = 1
     dropout: Probability = 0.1  #: Dropout between layers.
     warm_up: Probability = 0.6  #: Share of the epochs that reconstruct features.

@@ -4,9 +4,15 @@ from dataclasses import dataclass
 
 from torch import Tensor, nn
 
-from hgzoo.core import Features, Hypergraph, derived, power
+from hgzoo.core import Features, Hypergraph
 from hgzoo.estimators import MiniBatchEstimator
-from hgzoo.nn import Encoder, Linear, dropout, memberships_to_nodes, relu_dropout, sum_to_nodes
+from hgzoo.nn import (
+    Encoder,
+    LEGCNConv,
+    dropout,
+    memberships_to_nodes,
+    relu_dropout,
+)
 from hgzoo.registry import Paper, register
 
 PAPER = Paper(
@@ -18,36 +24,23 @@ PAPER = Paper(
 )
 
 
-@derived
-def line_shares(hg: Hypergraph) -> Tensor:
-    """``1 / (d_v + |e|)`` for each line node."""
-    degrees = hg.members.at_columns(sum_to_nodes(hg, hg.weights.new_ones(hg.num_hyperedges)))
-    return power(degrees + hg.members.at_rows(hg.hyperedge_sizes), -1)[:, None]
-
-
-def line_mean(hg: Hypergraph, z: Tensor) -> Tensor:
-    """``N Z`` for ``N = D⁻¹ (P_v P_vᵀ + P_e P_eᵀ)``, in factors: N is quadratic in the sizes."""
-    members = hg.members
-    same_node = members.at_columns(memberships_to_nodes(hg, z))
-    return (same_node + members.at_rows(members.row_sums(z))).mul_(line_shares(hg))
-
-
 class LineNetwork(Encoder):
     """From ``Z = P_v X``, layers of ``N Z Θ + b``; a node is the mean of its line nodes."""
 
     def __init__(self, widths: list[int], model: "LEGCN") -> None:
         super().__init__()
         self.dropout, self.input_dropout = model.dropout, model.input_dropout
-        self.first, *rest = map(Linear, widths[:-1], widths[1:])
+        self.first, *rest = map(LEGCNConv, widths[:-1], widths[1:])
         self.rest = nn.ModuleList(rest)
 
     def states(self, hg: Hypergraph, x: Features) -> tuple[Tensor, Tensor]:
         """The last hidden layer and the output, by line node. N's rows sum to 1, so b passes."""
         x = dropout(x, self.input_dropout, self.training)
-        hidden = z = line_mean(hg, hg.members.at_columns(self.first(x)))
-        for linear in self.rest:
+        hidden = z = self.first.from_nodes(hg, x)
+        for layer in self.rest:
+            assert isinstance(layer, LEGCNConv)
             hidden = relu_dropout(z, self.dropout, self.training)
-            z = line_mean(hg, linear(hidden))
+            z = layer.from_lines(hg, hidden)
         return hidden, z
 
     def embed(self, hg: Hypergraph, x: Features) -> Tensor:
@@ -64,6 +57,8 @@ class LEGCN(MiniBatchEstimator):
 
     It normalises rows, as the authors' code does, but is exact where that samples 30 neighbours.
     """
+
+    renamed_weights = r"(encoder\.(?:first|rest\.\d+))\.", r"\1.linear."
 
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
         return LineNetwork(self.widths(in_dim, out_dim), self)

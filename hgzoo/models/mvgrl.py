@@ -1,17 +1,16 @@
 """MVGRL: the nodes of the graph agree with the summary of its diffusion, and the other way."""
 
-import math
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from hgzoo.core import Features, Hypergraph, normalized_adjacency
+from hgzoo.core import Features, Hypergraph
 from hgzoo.estimators import Count, Probability, SelfSupervisedEstimator, Uniform
-from hgzoo.nn import Discriminator, InfomaxEncoder, chebyshev_sum, summarize
+from hgzoo.nn import DiffusionConv, Discriminator, InfomaxEncoder, summarize
 from hgzoo.registry import Paper, register
 
 PAPER = Paper(
@@ -26,47 +25,13 @@ PAPER = Paper(
 )
 
 
-class PageRankDiffusion:
-    """``S = α (I − (1 − α) Â)⁻¹``, which is dense, as a Chebyshev series in Â::
-
-        S = α / c · (I + 2 Σ_k r^k T_k(Â)),   c = √(1 − (1 − α)²),   r = (1 − c) / (1 − α)
-
-    For α = 0.2 each term halves the error, where a term of the power series takes off a fifth.
-    """
-
-    def __init__(self, hg: Hypergraph, *, alpha: float, steps: int) -> None:
-        c = math.sqrt(1 - (1 - alpha) ** 2)
-        r = (1 - c) / (1 - alpha)
-        self.weights = [alpha / c * (2 * r**k if k else 1) for k in range(steps + 1)]
-        self.adjacency = normalized_adjacency(hg)
-
-    def __matmul__(self, x: Tensor) -> Tensor:
-        return _Symmetric.apply(self, x)
-
-    def series(self, x: Tensor) -> Tensor:
-        return chebyshev_sum(self.adjacency, [x] * len(self.weights), self.weights)
-
-
-class _Symmetric(torch.autograd.Function):
-    """S is its own transpose, so autograd need not follow the terms."""
-
-    @staticmethod
-    def forward(ctx: Any, diffusion: PageRankDiffusion, x: Tensor) -> Tensor:
-        ctx.diffusion = diffusion
-        return diffusion.series(x)
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
-        return None, ctx.diffusion @ grad
-
-
 class DiffusionViews(nn.Module):
     """``PReLU(Â X Θ₁ + b₁) + PReLU(S X Θ₂ + b₂)``."""
 
     def __init__(self, widths: list[int], *, alpha: float, steps: int) -> None:
         super().__init__()
         self.local = InfomaxEncoder(widths)
-        self.diffused = InfomaxEncoder(widths, partial(PageRankDiffusion, alpha=alpha, steps=steps))
+        self.diffused = InfomaxEncoder(widths, partial(DiffusionConv, alpha=alpha, steps=steps))
 
     def forward(self, hg: Hypergraph, x: Features) -> Tensor:
         return self.local(hg, x) + self.diffused(hg, x)

@@ -3,13 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Annotated
 
-import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from hgzoo.core import Features, Hypergraph, RoundTrip, derived, power
+from hgzoo.core import Features, Hypergraph
 from hgzoo.estimators import Choice, Count, NonNegative, Positive, SupervisedEstimator
-from hgzoo.nn import Encoder, Linear, dropout, relu_dropout, sum_to_nodes
+from hgzoo.nn import Encoder, Linear, PhenomNNConv, dropout, relu_dropout
 from hgzoo.registry import Paper, register
 
 PAPER = Paper(
@@ -24,44 +23,21 @@ PAPER = Paper(
 )
 
 
-@derived
-def expansion(hg: Hypergraph, exponent: int, weight: float) -> RoundTrip:
-    """``weight · sym(H W D_e^exponent Hᵀ + I)``: 0 gives the clique's A_C, −1 the star's A_S."""
-    shares = power(hg.hyperedge_sizes, exponent)
-    scale = (sum_to_nodes(hg, shares * hg.hyperedge_sizes) + 1).rsqrt()
-    loop = torch.ones_like(scale)
-    return RoundTrip(hg, before=scale, hyperedge=shares, after=weight * scale, loop=loop)
-
-
 class EnergyDescent(Encoder):
-    """With ``A = λ₀ A_C + λ₁ A_S`` and its row sums D, from ``Y = Y₀ = ReLU(X Θ + b)``::
-
-    Y ← (1 − α) Y + α (D + I)⁻¹ (A Y + Y₀)
-    """
+    """The descent from ``Y₀ = ReLU(X Θ + b)``, and then a linear map."""
 
     def __init__(self, in_dim: int, out_dim: int, model: "PhenomNN") -> None:
         super().__init__()
-        self.alpha, self.steps = model.alpha, model.steps
-        self.lambdas = {0: model.lambda0, -1: model.lambda1}
         self.dropout, self.input_dropout = model.dropout, model.input_dropout
         self.first, self.last = Linear(in_dim, model.hidden_dim), Linear(model.hidden_dim, out_dim)
+        self.descent = PhenomNNConv(
+            lambda0=model.lambda0, lambda1=model.lambda1, alpha=model.alpha, steps=model.steps
+        )
 
     def embed(self, hg: Hypergraph, x: Features) -> Tensor:
-        terms = [expansion(hg, *term) for term in self.lambdas.items() if term[1]]
-
-        def times_a(y: Tensor, plus: Tensor) -> Tensor:
-            for term in terms:
-                plus = (term @ y).add_(plus)
-            return plus
-
         z = self.first(dropout(x, self.input_dropout, self.training))
-        y = initial = relu_dropout(z, self.dropout, self.training)
-        ones = y.new_ones(len(y), 1)
-        shrink = times_a(ones, ones).reciprocal()
-        for _ in range(self.steps):
-            step = times_a(y, initial) * shrink
-            y = step if self.alpha == 1 else y.lerp(step, self.alpha)
-        return y  # not negative, so the paper's ReLU would change nothing
+        # The result is not negative, so the paper's ReLU would change nothing.
+        return self.descent(hg, relu_dropout(z, self.dropout, self.training))
 
     def forward(self, hg: Hypergraph, x: Features) -> Tensor:
         return self.last(dropout(self.embed(hg, x), self.dropout, self.training))

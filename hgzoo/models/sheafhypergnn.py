@@ -2,20 +2,18 @@
 
 from dataclasses import dataclass
 
-import torch
 from torch import Tensor, nn
 
-from hgzoo.core import Attention, Features, Hypergraph, power
+from hgzoo.core import Features, Hypergraph
 from hgzoo.estimators import Count, MiniBatchEstimator, Positive
 from hgzoo.nn import (
     Encoder,
     Linear,
-    NormalizedLinear,
+    SheafConv,
     check_heads,
     dropout,
     elu,
     mean_to_hyperedges,
-    memberships_to_nodes,
 )
 from hgzoo.registry import Paper, register
 
@@ -26,31 +24,6 @@ PAPER = Paper(
     conference="Advances in Neural Information Processing Systems",
     arxiv="2309.17116",
 )
-
-
-class SheafConv(nn.Module):
-    """On ``(nodes, stalks, width)``. With bars for means over the stalks, for each stalk i::
-
-    H_i has the entries σ(Linear(LN([x̄_v ‖ x̄_e])))_i;   K_i = D_v^-½ H_i W D_e⁻¹ H_iᵀ
-    X_i' = (I + K_i − 2 diag K_i) D_v^-½ Linear(LN(X_i)) + b
-    """
-
-    def __init__(self, stalks: int, width: int) -> None:
-        super().__init__()
-        self.maps, self.linear = NormalizedLinear(2 * width, stalks), NormalizedLinear(width, width)
-        self.bias = nn.Parameter(torch.zeros(width))
-
-    def forward(self, hg: Hypergraph, x: Tensor, hyperedges: Tensor) -> Tensor:
-        members, scale = hg.members, power(hg.node_degrees, -0.5)[:, None, None]
-        pairs = torch.cat([members.at_columns(x.mean(1)), members.at_rows(hyperedges)], dim=1)
-        maps = self.maps(pairs).sigmoid()
-        shares = maps * members.at_rows(power(hg.hyperedge_sizes, -1))[:, None]
-        back = members.transpose_values(shares * members.at_rows(hg.weights)[:, None])
-
-        u = scale * self.linear(x.flatten(0, 1)).view_as(x)
-        k_u = Attention(members.transposed[0], back) @ (Attention(members, maps) @ u.flatten(1))
-        diagonal = memberships_to_nodes(hg, maps * shares)[:, :, None]
-        return (1 - 2 * scale * diagonal) * u + scale * k_u.view_as(x) + self.bias
 
 
 class SheafNetwork(Encoder):
@@ -65,15 +38,15 @@ class SheafNetwork(Encoder):
             Linear(dim, out_dim, bias=False, init="fan_in"),
         )
         self.layers = nn.ModuleList(
-            SheafConv(self.stalks, dim // self.stalks) for _ in range(model.num_layers)
+            SheafConv(dim, stalks=self.stalks) for _ in range(model.num_layers)
         )
 
     def embed(self, hg: Hypergraph, x: Features) -> Tensor:
-        h = self.lift(dropout(x, self.input_dropout, self.training)).unflatten(1, (self.stalks, -1))
-        hyperedges = mean_to_hyperedges(hg, h.mean(1))
+        h = self.lift(dropout(x, self.input_dropout, self.training))
+        hyperedges = mean_to_hyperedges(hg, h.unflatten(1, (self.stalks, -1)).mean(1))
         for depth, layer in enumerate(self.layers):
             h = layer(hg, dropout(elu(h), self.dropout, self.training) if depth else h, hyperedges)
-        return h.flatten(1)
+        return h
 
     def forward(self, hg: Hypergraph, x: Features) -> Tensor:
         return self.last(self.embed(hg, x))

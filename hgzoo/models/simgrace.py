@@ -16,7 +16,7 @@ from hgzoo.estimators import (
     Temperature,
     Uniform,
 )
-from hgzoo.nn import Convolution, Stack, negative_sums, projection_head, sample_rows, unit_rows
+from hgzoo.nn import GCNConv, Stack, negative_sums, projection_head, sample_rows, unit_rows
 from hgzoo.registry import Paper, register
 
 PAPER = Paper(
@@ -79,7 +79,7 @@ class SimGRACE(SelfSupervisedEstimator):
     }
 
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
-        return Stack(Convolution, self.widths(in_dim, out_dim))
+        return Stack(GCNConv, self.widths(in_dim, out_dim))
 
     def build_objective(self, in_dim: int, dim: int) -> nn.Module:
         return TwinContrast(dim, eta=self.eta, tau=self.tau, sample_size=self.sample_size)

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-import torch
 from torch import Tensor, nn
 
-from hgzoo.core import Features, Hypergraph, RoundTrip, derived, power
+from hgzoo.core import Features, Hypergraph
 from hgzoo.estimators import Choice, Count, MiniBatchEstimator, Probability, Uniform
-from hgzoo.nn import Encoder, Perceptron, Restarted, dropout
+from hgzoo.nn import Encoder, Perceptron, TFHNNConv, dropout
 from hgzoo.registry import Paper, register
 
 PAPER = Paper(
@@ -19,13 +18,6 @@ PAPER = Paper(
 )
 
 
-@derived
-def clique_operator(hg: Hypergraph) -> RoundTrip:
-    """``P = D̃^-½ (H W D_e⁻¹ Hᵀ + I) D̃^-½``, with ``D̃ = D_v + I``."""
-    scale, shares = (hg.node_degrees + 1).rsqrt(), power(hg.hyperedge_sizes, -1)
-    return RoundTrip(hg, before=scale, hyperedge=shares, after=scale, loop=torch.ones_like(scale))
-
-
 class SmoothedMLP(Encoder):
     """``MLP(S X)``, where ``S = (1 − α)^L P^L + α Σ_{l<L} (1 − α)^l P^l``.
 
@@ -34,13 +26,13 @@ class SmoothedMLP(Encoder):
 
     def __init__(self, widths: list[int], model: "TFHNN") -> None:
         super().__init__()
-        self.alpha, self.steps, self.input_dropout = model.alpha, model.steps, model.input_dropout
+        self.input_dropout = model.input_dropout
+        self.smoothing = TFHNNConv(steps=model.steps, alpha=model.alpha)
         self.mlp = Perceptron(widths, model.dropout)
 
     def states(self, hg: Hypergraph, x: Features) -> tuple[Tensor, Tensor]:
-        first, s = self.mlp.first, Restarted(clique_operator(hg), self.alpha, self.steps)
         x = dropout(x, self.input_dropout, self.training)
-        return self.mlp.from_projected(first.after(lambda z: s @ z, x))
+        return self.mlp.from_projected(self.mlp.first.after(lambda z: self.smoothing(hg, z), x))
 
     def embed(self, hg: Hypergraph, x: Features) -> Tensor:
         return self.states(hg, x)[0]
@@ -49,7 +41,7 @@ class SmoothedMLP(Encoder):
         return self.states(hg, x)[1]
 
 
-@register("tf-hnn", paper=PAPER)
+@register("tf-hnn", paper=PAPER, title="TF-HNN")
 @dataclass(kw_only=True, eq=False)
 class TFHNN(MiniBatchEstimator):
     """Training-free hypergraph neural network.

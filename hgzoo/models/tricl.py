@@ -1,13 +1,14 @@
 """TriCL: two views agree on their nodes, their hyperedges and their memberships."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hgzoo.core import Features, Hypergraph, aggregator
+from hgzoo.core import Features, Hypergraph
 from hgzoo.estimators import (
     Count,
     LogUniform,
@@ -20,9 +21,9 @@ from hgzoo.estimators import (
     Uniform,
 )
 from hgzoo.nn import (
-    Linear,
     MembershipContrast,
     PReLU,
+    TriCLConv,
     info_nce,
     mask_columns,
     projection_head,
@@ -40,16 +41,14 @@ PAPER = Paper(
 
 
 class TriCLEncoder(nn.Module):
-    """With a hyperedge {v} added for every node, each layer is::
-
-    Q = PReLU(D_e⁻¹ Hᵀ X Θ_E + b_E);   P = PReLU(D_v⁻¹ H Q Θ_V + b_V)
-    """
+    """Layers that share one PReLU, with a hyperedge {v} added for every node."""
 
     def __init__(self, widths: list[int]) -> None:
         super().__init__()
-        self.to_hyperedge = nn.ModuleList(Linear(*dims) for dims in pairwise(widths))
-        self.to_node = nn.ModuleList(Linear(dim, dim) for dim in widths[1:])
         self.activation = PReLU()
+        # As a method and not a module, so that its slope is saved once.
+        layer = partial(TriCLConv, activation=self.activation.forward)
+        self.layers = nn.ModuleList(layer(*dims) for dims in pairwise(widths))
 
     def forward(self, hg: Hypergraph, x: Features) -> Tensor:
         return self.states(hg, x)[0]
@@ -57,14 +56,13 @@ class TriCLEncoder(nn.Module):
     def states(
         self, hg: Hypergraph, x: Features, kept: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
-        """P and Q for the view that has the ``kept`` memberships; the added hyperedges all stay."""
+        """Nodes and hyperedges of the view with the ``kept`` memberships and every added one."""
         looped = hg.with_self_loops(every_node=True)
         kept = None if kept is None else F.pad(kept, (0, hg.num_nodes), value=1)
-        gather = aggregator(looped, "hyperedges", membership=kept, mean=True)
-        spread = aggregator(looped, "nodes", membership=kept, mean=True)
-        for to_hyperedge, to_node in zip(self.to_hyperedge, self.to_node, strict=True):
-            q = self.activation(gather @ to_hyperedge(x))
-            x = p = self.activation(to_node(spread @ q))
+        for layer in self.layers:
+            assert isinstance(layer, TriCLConv)
+            p, q = layer.states(looped, x, kept)
+            x = p
         return p, q[: hg.num_hyperedges]
 
 
@@ -111,6 +109,7 @@ class TriCL(SelfSupervisedEstimator):
     """
 
     decoupled_decay = True
+    renamed_weights = r"encoder\.(to_hyperedge|to_node)\.(\d+)\.", r"encoder.layers.\2.\1."
 
     epochs: Count = 100
     weight_decay: NonNegative | None = 1e-5  #: AdamW's weight decay.

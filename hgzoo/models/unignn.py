@@ -1,31 +1,27 @@
-"""UniGNN: five graph networks carried over to hypergraphs by one two-stage scheme.
-
-Throughout, ``Z = X Θ``, and ``E = D_e⁻¹ Hᵀ Z`` holds the mean of each hyperedge.
-"""
+"""UniGNN: five graph networks carried over to hypergraphs by one two-stage scheme."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-import torch
 from torch import Tensor, nn
 
-from hgzoo.core import Features, Hypergraph, RoundTrip, derived, divisor, power
+from hgzoo.core import Features, Hypergraph
 from hgzoo.errors import InputError
 from hgzoo.estimators import Choice, Count, MiniBatchEstimator, NonNegative, Probability, Spread
 from hgzoo.estimators.base import Network
 from hgzoo.nn import (
-    HeadScores,
     InitialResidual,
     Linear,
+    UniGATConv,
+    UniGCNConv,
+    UniGINConv,
+    UniSAGEConv,
     check_heads,
-    drop_attention,
     dropout,
-    leaky_relu,
-    mean_to_hyperedges,
-    softmax_to_nodes,
 )
+from hgzoo.nn.conv.unignn_conv import degree_normalized, unit_length
 from hgzoo.nn.training import OnEpoch
 from hgzoo.registry import Paper, register
 from hgzoo.tasks import ClassTargets, Supervision, Targets
@@ -39,74 +35,8 @@ PAPER = Paper(
 )
 
 
-@derived
-def self_plus_hyperedges(hg: Hypergraph) -> RoundTrip:
-    """``I + H W D_e⁻¹ Hᵀ``."""
-    return RoundTrip(hg, hyperedge=power(hg.hyperedge_sizes, -1), loop=torch.ones(hg.num_nodes))
-
-
-@derived
-def degree_normalized(hg: Hypergraph) -> RoundTrip:
-    """``P = D_v^-½ H W D̃_e^-½ D_e⁻¹ Hᵀ``, where ``d̃_e`` is the mean degree of e's members."""
-    mean_degree = mean_to_hyperedges(hg, hg.node_degrees)
-    scale = power(mean_degree, -0.5) * power(hg.hyperedge_sizes, -1)
-    return RoundTrip(hg, hyperedge=scale, after=power(hg.node_degrees, -0.5))
-
-
-def unit_length(x: Tensor) -> Tensor:
-    """Divides rows by their length, which counts as a constant."""
-    return x / divisor(x.detach().norm(dim=1, keepdim=True))
-
-
-class UniSAGEConv(nn.Module):
-    """``Z + H E``. The other layers differ in ``aggregate`` alone."""
-
-    def __init__(self, in_dim: int, out_dim: int, *, use_norm: bool) -> None:
-        super().__init__()
-        self.use_norm = use_norm
-        self.linear = Linear(in_dim, out_dim, bias=False)
-
-    def forward(self, hg: Hypergraph, x: Features) -> Tensor:
-        y = self.aggregate(hg, self.linear(x))
-        return unit_length(y) if self.use_norm else y
-
-    def aggregate(self, hg: Hypergraph, z: Tensor) -> Tensor:
-        return self_plus_hyperedges(hg) @ z
-
-
-class UniGINConv(UniSAGEConv):
-    """``(1 + ε) Z + H E``, with ε learned from 0."""
-
-    def __init__(self, in_dim: int, out_dim: int, *, use_norm: bool) -> None:
-        super().__init__(in_dim, out_dim, use_norm=use_norm)
-        self.epsilon = nn.Parameter(torch.zeros(1))
-
-    def aggregate(self, hg: Hypergraph, z: Tensor) -> Tensor:
-        return super().aggregate(hg, z) + self.epsilon * z
-
-
-class UniGCNConv(UniSAGEConv):
-    """``P Z``."""
-
-    def aggregate(self, hg: Hypergraph, z: Tensor) -> Tensor:
-        return degree_normalized(hg) @ z
-
-
-class UniGATConv(UniSAGEConv):
-    """Per head ``Σ_{e∋v} α_ve E_e``, with α the softmax over e ∋ v of ``LeakyReLU(a·E_e)``."""
-
-    def __init__(self, in_dim: int, out_dim: int, *, use_norm: bool, heads: int, p: float) -> None:
-        super().__init__(in_dim, out_dim, use_norm=use_norm)
-        self.p, self.scores = p, HeadScores(out_dim, heads)
-
-    def aggregate(self, hg: Hypergraph, z: Tensor) -> Tensor:
-        e = mean_to_hyperedges(hg, z)
-        attention = softmax_to_nodes(hg, hg.members.at_rows(leaky_relu(self.scores(e))))
-        return drop_attention(attention, self.p, self.training) @ e
-
-
 class UniGCNII(InitialResidual):
-    """The layers of :class:`InitialResidual` on P, then a ReLU and a linear map."""
+    """A linear map, layers as in :class:`~hgzoo.nn.UniGCNIIConv`, a ReLU and a linear map."""
 
     def __init__(self, in_dim: int, out_dim: int, model: "UniGNN") -> None:
         super().__init__(in_dim, model.hidden_dim, model.num_layers, model.dropout)
@@ -168,7 +98,7 @@ class UniGNN(MiniBatchEstimator):
         conv: Callable[..., nn.Module]
         last: Callable[..., nn.Module]
         if self.variant == "gat":
-            last = partial(UniGATConv, p=self.attention_dropout, heads=1)
+            last = partial(UniGATConv, dropout=self.attention_dropout, heads=1)
             conv = partial(last, heads=self.heads)
         else:
             conv = last = {"sage": UniSAGEConv, "gin": UniGINConv, "gcn": UniGCNConv}[self.variant]

@@ -1,4 +1,4 @@
-"""Layers and losses that models share, and the propagation verbs of :mod:`hgzoo.core`."""
+"""Every model's layer, the functions that pass messages, and the losses that models share."""
 
 from hgzoo.core import mean_to_hyperedges as mean_to_hyperedges
 from hgzoo.core import mean_to_nodes as mean_to_nodes
@@ -7,7 +7,6 @@ from hgzoo.core import softmax_to_hyperedges as softmax_to_hyperedges
 from hgzoo.core import softmax_to_nodes as softmax_to_nodes
 from hgzoo.core import sum_to_hyperedges as sum_to_hyperedges
 from hgzoo.core import sum_to_nodes as sum_to_nodes
-from hgzoo.nn.attention import GATConv as GATConv
 from hgzoo.nn.attention import HeadScores as HeadScores
 from hgzoo.nn.attention import check_heads as check_heads
 from hgzoo.nn.attention import drop_attention as drop_attention
@@ -21,6 +20,35 @@ from hgzoo.nn.contrast import mean_or_zero as mean_or_zero
 from hgzoo.nn.contrast import negative_sums as negative_sums
 from hgzoo.nn.contrast import sample_rows as sample_rows
 from hgzoo.nn.contrast import unit_rows as unit_rows
+from hgzoo.nn.conv.allset_conv import AllDeepSetsConv as AllDeepSetsConv
+from hgzoo.nn.conv.allset_conv import AllSetTransformerConv as AllSetTransformerConv
+from hgzoo.nn.conv.cheb_conv import ChebConv as ChebConv
+from hgzoo.nn.conv.chgnn_conv import CHGNNConv as CHGNNConv
+from hgzoo.nn.conv.diffusion_conv import DiffusionConv as DiffusionConv
+from hgzoo.nn.conv.edhnn_conv import EDHNNConv as EDHNNConv
+from hgzoo.nn.conv.gat_conv import GATConv as GATConv
+from hgzoo.nn.conv.gcn_conv import GCNConv as GCNConv
+from hgzoo.nn.conv.hgnn_conv import HGNNConv as HGNNConv
+from hgzoo.nn.conv.hgnnplus_conv import HGNNPlusConv as HGNNPlusConv
+from hgzoo.nn.conv.hnhn_conv import HNHNConv as HNHNConv
+from hgzoo.nn.conv.hypergcn_conv import HyperGCNConv as HyperGCNConv
+from hgzoo.nn.conv.hypergraph_conv import HypergraphAttentionConv as HypergraphAttentionConv
+from hgzoo.nn.conv.hypergraph_conv import HypergraphConv as HypergraphConv
+from hgzoo.nn.conv.hypersage_conv import HyperSAGEConv as HyperSAGEConv
+from hgzoo.nn.conv.legcn_conv import LEGCNConv as LEGCNConv
+from hgzoo.nn.conv.phenomnn_conv import PhenomNNConv as PhenomNNConv
+from hgzoo.nn.conv.sage_conv import SAGEConv as SAGEConv
+from hgzoo.nn.conv.sheaf_conv import SheafConv as SheafConv
+from hgzoo.nn.conv.tensor_conv import TensorConv as TensorConv
+from hgzoo.nn.conv.tfhnn_conv import TFHNNConv as TFHNNConv
+from hgzoo.nn.conv.tricl_conv import TriCLConv as TriCLConv
+from hgzoo.nn.conv.unigencoder_conv import UniGEncoderConv as UniGEncoderConv
+from hgzoo.nn.conv.unignn_conv import UniGATConv as UniGATConv
+from hgzoo.nn.conv.unignn_conv import UniGCNConv as UniGCNConv
+from hgzoo.nn.conv.unignn_conv import UniGCNIIConv as UniGCNIIConv
+from hgzoo.nn.conv.unignn_conv import UniGINConv as UniGINConv
+from hgzoo.nn.conv.unignn_conv import UniSAGEConv as UniSAGEConv
+from hgzoo.nn.conv.whatsnet_conv import WHATsNetConv as WHATsNetConv
 from hgzoo.nn.convolutions import Convolution as Convolution
 from hgzoo.nn.convolutions import InitialResidual as InitialResidual
 from hgzoo.nn.convolutions import Operator as Operator
@@ -32,6 +60,7 @@ from hgzoo.nn.infomax import InfomaxEncoder as InfomaxEncoder
 from hgzoo.nn.infomax import summarize as summarize
 from hgzoo.nn.layers import Dense as Dense
 from hgzoo.nn.layers import Encoder as Encoder
+from hgzoo.nn.layers import Layer as Layer
 from hgzoo.nn.layers import Linear as Linear
 from hgzoo.nn.layers import Stack as Stack
 from hgzoo.nn.layers import project as project

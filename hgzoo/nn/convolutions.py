@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph, RoundTrip, derived, normalized_adjacency, power
-from hgzoo.nn.layers import Linear
+from hgzoo.nn.layers import Layer, Linear
 from hgzoo.nn.pointwise import relu_dropout
 
 
@@ -22,7 +22,7 @@ class Operator(Protocol):
 OperatorOf = Callable[[Hypergraph], Operator]
 
 
-class Convolution(nn.Module):
+class Convolution(Layer):
     """``P X Θ + b``, from ``in_dim`` to ``out_dim`` columns. There is no b without ``bias``.
 
     ``operator(hg)`` gives the fixed nodes × nodes P; by default GCN's Â.
@@ -68,9 +68,15 @@ class InitialResidual(nn.Module):
         """``smooth`` applies P, and z is ``first(x)``."""
         initial = z.relu()
         for depth, mixer in enumerate(self.mixers, start=1):
-            u = smooth(relu_dropout(z, self.dropout, self.training)).lerp(initial, 0.1)
-            z = u.lerp(mixer(u), math.log1p(0.5 / depth))
+            smoothed = smooth(relu_dropout(z, self.dropout, self.training))
+            z = initial_residual(smoothed, initial, mixer, depth)
         return z
+
+
+def initial_residual(smoothed: Tensor, initial: Tensor, mixer: nn.Module, depth: int) -> Tensor:
+    """The layer number ``depth`` of :class:`InitialResidual`, from P X, X₀ and Θ."""
+    u = smoothed.lerp(initial.to(smoothed.dtype), 0.1)
+    return u.lerp(mixer(u).to(u.dtype), math.log1p(0.5 / depth))
 
 
 @dataclass(frozen=True)

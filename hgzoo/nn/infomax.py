@@ -1,23 +1,27 @@
 """Deep graph infomax: the encoder and the scorer that DGI, GMI, MVGRL and GraphCL build on."""
 
+from collections.abc import Callable
 from itertools import pairwise
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hgzoo.core import Features, Hypergraph, normalized_adjacency, reordering
-from hgzoo.nn.convolutions import Convolution, OperatorOf
+from hgzoo.core import Features, Hypergraph, reordering
+from hgzoo.nn.conv.gcn_conv import GCNConv
+from hgzoo.nn.convolutions import Convolution
 from hgzoo.nn.layers import Linear
 from hgzoo.nn.pointwise import PReLU
 
 
 class InfomaxEncoder(nn.Module):
-    """Layers of ``PReLU(P X Θ + b)`` between the ``widths``, for ``P = operator(hg)``."""
+    """``PReLU(P X Θ + b)`` between the ``widths``, where each ``layer`` gives ``P X Θ + b``."""
 
-    def __init__(self, widths: list[int], operator: OperatorOf = normalized_adjacency) -> None:
+    def __init__(
+        self, widths: list[int], layer: Callable[[int, int], Convolution] = GCNConv
+    ) -> None:
         super().__init__()
-        layers = [Convolution(*dims, operator=operator) for dims in pairwise(widths)]
+        layers = [layer(*dims) for dims in pairwise(widths)]
         self.first, self.rest = layers[0], nn.ModuleList(layers[1:])
         self.activation = PReLU()
 

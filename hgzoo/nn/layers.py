@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
 
-from hgzoo.core import Features, Hypergraph
+from hgzoo.core import Features, Hypergraph, as_features, creating_on
+from hgzoo.core.propagation import check_hypergraph_first, on_device_of
 from hgzoo.errors import InputError
 from hgzoo.nn.pointwise import ELU, dropout, elu, elu_dropout, relu_dropout
 
@@ -23,6 +24,7 @@ _WITH_DROPOUT: dict[Activation, Callable[[Tensor, float, bool], Tensor]] = {
 
 def project(x: Features, weight: Tensor) -> Tensor:
     """``x @ weight``. For a narrow result, like class scores, the transposed product is faster."""
+    x = as_features(x)
     if isinstance(x, Tensor) and x.dim() == 2 and weight.shape[1] < 16:
         return (weight.T.contiguous() @ x.T).T.contiguous()
     return x @ weight
@@ -64,6 +66,7 @@ class Linear(nn.Module):
 
     def after(self, propagate: Activation, x: Features, rows: int | None = None) -> Tensor:
         """``propagate(x) Θ + b``, in the cheaper order, for a linear map to that many ``rows``."""
+        x = as_features(x)
         gains_rows = (rows or x.shape[0]) - x.shape[0]
         if isinstance(x, Tensor) and (gains_rows < 0 or (self.widens and not gains_rows)):
             return self(propagate(x))
@@ -72,6 +75,43 @@ class Linear(nn.Module):
     def add_bias(self, y: Tensor) -> Tensor:
         """Adds b to ``y``, in place."""
         return y if self.bias is None else y.add_(self.bias)
+
+
+class Layer(nn.Module):
+    """A module that is called as ``layer(hg, x)``. Every convolution is one.
+
+    Before ``forward`` it checks the arguments, and moves ``hg`` to the device of x. x may be a
+    sparse tensor, such as ``hg.features``, and then stays sparse. If x is ``(nodes, heads, d)``,
+    each head passes through the layer on its own, and the result has the heads too.
+    """
+
+    def __call__(self, hg: Hypergraph, x: Features, *args: Any, **kwargs: Any) -> Any:
+        hg = on_device_of(hg, x)
+        if len(x.shape) == 3:
+            return torch.stack(
+                [
+                    self(hg, *(_head(own, k) for own in (x, *args)), **_heads(kwargs, k))
+                    for k in range(x.shape[1])
+                ],
+                dim=1,
+            )
+        with creating_on(hg.device):
+            return super().__call__(hg, features_of(hg, x), *args, **kwargs)
+
+
+def features_of(hg: Hypergraph, x: Features) -> Features:
+    """``as_features(x)``. For ``hg.features``, that has been worked out once for all."""
+    if isinstance(x, Tensor) and x.is_sparse and not x.requires_grad and x is hg.features:
+        return hg.without_positional_encoding().inputs
+    return as_features(x)
+
+
+def _head(value: Any, head: int) -> Any:
+    return value[:, head] if isinstance(value, Tensor) and value.dim() == 3 else value
+
+
+def _heads(values: dict[str, Any], head: int) -> dict[str, Any]:
+    return {name: _head(value, head) for name, value in values.items()}
 
 
 class Dense(nn.Module):
@@ -132,7 +172,8 @@ class Stack(Encoder):
 
     def hidden_states(self, hg: Hypergraph, x: Features) -> Features:
         """The input of the last layer."""
-        x = dropout(x, self.input_dropout, self.training)
+        check_hypergraph_first(hg, x)
+        x = dropout(features_of(hg, x), self.input_dropout, self.training)
         for layer in self.hidden:
             if fused := _WITH_DROPOUT.get(self.activation):
                 x = fused(layer(hg, x), self.dropout, self.training)

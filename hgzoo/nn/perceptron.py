@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hgzoo.core import Features
+from hgzoo.core import Features, as_features
 from hgzoo.nn.layers import Initialization, Linear, project
 from hgzoo.nn.pointwise import dropout
 
@@ -22,7 +22,7 @@ class NormalizedLinear(Linear):
         self.gain, self.shift = nn.Parameter(torch.ones(in_dim)), nn.Parameter(torch.zeros(in_dim))
 
     def forward(self, x: Features) -> Tensor:
-        if isinstance(x, Tensor):
+        if isinstance(x := as_features(x), Tensor):
             return super().forward(F.layer_norm(x, x.shape[-1:], self.gain, self.shift, _EPSILON))
         mean, square = (x.pattern.row_sums(x.values**k)[:, None] / x.shape[1] for k in (1, 2))
         scale = ((square - mean**2).clamp(min=0) + _EPSILON).rsqrt()

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from hgzoo.core import Features, SparseMatrix
+from hgzoo.core import Features, SparseMatrix, as_features
 
 #: ``(values, gate, level)``: the values where ``gate > level`` and else 0, in one pass.
 _where_above = torch.ops.aten.threshold_backward.default
@@ -19,10 +19,9 @@ def dropout[X: Features](x: X, p: float, training: bool) -> X:
     """
     if not training or not (dropped := _in_256ths(p)):
         return x
-    if isinstance(x, SparseMatrix):
-        return x.with_values(dropout(x.values, p, training))  # type: ignore[return-value]
-    assert isinstance(x, Tensor)
-    return x * _mask(x, dropped)  # type: ignore[return-value]
+    if isinstance(own := as_features(x), SparseMatrix):
+        return own.with_values(dropout(own.values, p, training))  # type: ignore[return-value]
+    return own * _mask(own, dropped)  # type: ignore[return-value]
 
 
 def relu_dropout(x: Tensor, p: float, training: bool) -> Tensor:

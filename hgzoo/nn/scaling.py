@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from hgzoo.core import Features, SparseMatrix, divisor, to_host
+from hgzoo.core import Features, SparseMatrix, densified, divisor, to_host
 
 Normalization = Literal["auto", "rows", "columns", "none"]
 
@@ -54,6 +54,8 @@ class FeatureScaler(nn.Module):
             return (x - self.shift) / self.scale
         if self.by_rows:
             return x.with_values(x.pattern.normalize(x.values.abs()) * x.values.sign())
+        if self.shift.any() and x.values.requires_grad:
+            return self(densified(x))
         if self.shift.any():
             shifted = _minus(to_host(x), self.shift.cpu().numpy())
             x = SparseMatrix.from_scipy(shifted).to(x.values.device)

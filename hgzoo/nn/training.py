@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import Protocol
 
 import torch
 from torch import Tensor, nn
@@ -22,8 +23,35 @@ class Epoch:
     loss: float
     val_accuracy: float | None  #: The task's validation score, if one chooses the epoch.
 
+    is_stopped = False
+
+    def stop(self) -> None:
+        """Ends the training after this epoch. The fit then finishes as it does after the last."""
+        object.__setattr__(self, "is_stopped", True)
+
 
 OnEpoch = Callable[[Epoch], object]
+
+
+class Stepper(Protocol):
+    """What the loop asks of an optimiser."""
+
+    def step(self, lr: float, /) -> None:
+        """Updates the parameters that have a gradient, and clears it."""
+
+
+class Scheduled:
+    """A torch ``optimizer`` that was built for the rate ``lr``. Its groups keep their ratios."""
+
+    def __init__(self, optimizer: torch.optim.Optimizer, lr: float) -> None:
+        self._optimizer = optimizer
+        self._ratios = [group["lr"] / lr for group in optimizer.param_groups]
+
+    def step(self, lr: float) -> None:
+        for group, ratio in zip(self._optimizer.param_groups, self._ratios, strict=True):
+            group["lr"] = lr * ratio
+        self._optimizer.step()
+        self._optimizer.zero_grad()
 
 
 class Adam:
@@ -65,17 +93,20 @@ class Adam:
 def train(
     network: nn.Module,
     losses: Callable[[], Iterable[Tensor]],
-    optimizer: Adam,
+    optimizer: Stepper,
     lr_at: Callable[[int], float],
     epochs: int,
     validate: Callable[[], tuple[float, float]] | None,
     on_epoch: OnEpoch | None,
+    patience: int | None = None,
 ) -> None:
     """Takes a step for each loss that ``losses()`` gives in an epoch.
 
-    Keeps the epoch that ``validate`` scores highest, or else the last.
+    Keeps the epoch that ``validate`` scores highest, or else the last. It stops once ``patience``
+    epochs in a row have not beaten the best score or, without ``validate``, the lowest loss.
     """
     best: tuple[tuple[float, float], dict[str, Tensor]] | None = None
+    lowest, last_gain = math.inf, 0
     device, known = next(network.parameters()).device, set(network.parameters())
     network.train()
     for number in range(1, epochs + 1):
@@ -91,7 +122,7 @@ def train(
         if number == 1:
             _refuse_late_parameters(network, known)
 
-        score = None
+        score, mean = None, sum(values) / len(values)
         if validate is not None:
             network.eval()
             with torch.no_grad():
@@ -99,11 +130,16 @@ def train(
             network.train()
             if best is None or score > best[0]:
                 best = score, {key: state.clone() for key, state in network.state_dict().items()}
+                last_gain = number
+        elif mean < lowest:
+            lowest, last_gain = mean, number
+
+        epoch = Epoch(number, epochs, mean, score[0] if score else None)
         if on_epoch is not None:
-            with own_random_state(device):  # a callback must not change the result
-                on_epoch(
-                    Epoch(number, epochs, sum(values) / len(values), score[0] if score else None)
-                )
+            with own_random_state(device):  # a callback's draws must not change the result
+                on_epoch(epoch)
+        if epoch.is_stopped or number - last_gain == patience:
+            break
     if best is not None:
         network.load_state_dict(best[1])
     network.eval()

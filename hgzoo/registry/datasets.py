@@ -22,21 +22,27 @@ class DatasetInfo:
     protocol: str = "per-class:20"
     task: str | None = None  #: That its labels are for, if not the default one.
     level: str = "node"  #: What has those labels.
+    title: str = ""  #: How a paper would write its name.
 
 
 CATALOGUE: dict[str, DatasetInfo] = {}  #: It is filled once ``list_datasets`` has been called.
 
 
 def register_dataset[Loader: Callable[[], Any]](
-    name: str, *, paper: Paper | None = None
+    name: str, *, paper: Paper | None = None, title: str = ""
 ) -> Callable[[Loader], Loader]:
-    """Decorates a function that returns the :class:`Dataset` ``name``. Reports cite ``paper``."""
+    """Decorates a function that returns the :class:`Dataset` ``name``.
+
+    Reports cite its ``paper``, and LaTeX tables and figures call it ``title``.
+    """
     check_name("dataset", name)
 
     def add(load: Loader) -> Loader:
         claim("dataset", name, load)
         summary = (inspect.getdoc(load) or "").partition("\n")[0]
-        CATALOGUE[name] = DatasetInfo(summary, (paper,) if paper else (), source=load.__module__)
+        CATALOGUE[name] = DatasetInfo(
+            summary, (paper,) if paper else (), source=load.__module__, title=title
+        )
         return load
 
     return add

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from hgzoo.errors import InputError
@@ -31,12 +32,19 @@ _KINDS = {"closed-form": 0, "supervised": 1, "self-supervised": 2, "joint": 3}
 
 
 def register[Class: type[Any]](
-    name: str, *, paper: Paper | None = None
+    name: str, *, paper: Paper | None = None, title: str = ""
 ) -> Callable[[Class], Class]:
-    """A class decorator that adds a model to the zoo as ``name``. Reports cite its ``paper``."""
+    """A class decorator that adds a model to the zoo.
+
+    Args:
+        name: by which commands and :func:`create_model` know it.
+        paper: that reports cite.
+        title: its name in LaTeX tables and figures, such as ``HGNN+``. By default that is the
+            name of the class, if it spells ``name``.
+    """
     if not isinstance(paper, Paper | None):
         raise InputError(f"paper takes an hgzoo.Paper, not a {type(paper).__name__}")
-    return _decorator("model", "Estimator", name=name, paper=paper)
+    return _decorator("model", "Estimator", name=name, paper=paper, _title=title)
 
 
 def register_task[Class: type[Any]](name: str) -> Callable[[Class], Class]:
@@ -119,17 +127,38 @@ def create_model(
         values = preset_values(model, preset, dataset) | params
         return model(**check_parameters(model, values, model.name))
 
+    made = _with_preset(model, dataset, protocol, preset, configured)
+    made._recipe = partial(
+        create_model, name, dataset=dataset, protocol=protocol, preset=preset, **params
+    )
+    return made
+
+
+def title_of(model: type[Any]) -> str:
+    """How a paper would write the name of a registered ``model``."""
+    is_spelt = fold(model.__name__) == fold(model.name)
+    return vars(model).get("_title") or (model.__name__ if is_spelt else model.name)
+
+
+def _with_preset(
+    model: type[Estimator],
+    dataset: str | None,
+    protocol: str | None,
+    preset: str,
+    configured: Callable[[str | None], Estimator],
+) -> Estimator:
+    """``configured(dataset)``, or ``configured(None)`` where the dataset's preset does not hold."""
     made = configured(dataset)
     if preset != "default" or dataset is None or not preset_values(model, preset, dataset):
         return made
     is_for_few_labels = CATALOGUE[dataset].protocol.startswith("per-class")
-    if is_for_few_labels and fold(protocol or "").startswith("ratio"):
+    if is_for_few_labels and "ratio" in fold(protocol or ""):
         return configured(None)
     if (depth := preset_depth(model, dataset)) and depth != getattr(made, "num_layers", depth):
         warnings.warn(
             f"{model.name}'s preset for {dataset} holds for num_layers={depth} alone, so it runs "
             "with its class defaults; the preset 'none' gives those at every depth",
-            stacklevel=2,
+            stacklevel=3,
         )
         return configured(None)
     if is_for_few_labels and protocol is None:

@@ -93,6 +93,7 @@ def load_plugin(path: str | os.PathLike[str]) -> None:
     if str(file.parent) not in sys.path:
         sys.path.append(str(file.parent))
 
+    _import_shipped("model")  # which loads DGL, so that the plugin's own import of it works
     before = _definitions()
     module = sys.modules[name] = module_from_spec(spec)
     with _loading(str(path)):

@@ -12,6 +12,7 @@ from hgzoo.experiments.runner import Resources, run_grid
 from hgzoo.experiments.statistics import Cell
 from hgzoo.registry.names import resolve
 from hgzoo.registry.presets import quoted
+from hgzoo.reports.naming import AS_TYPED, Naming
 from hgzoo.reports.tables import OVERLAP, Entry, ReportTable, scored
 from hgzoo.tasks.labelled import OUTSIDE_DEVELOPMENT
 
@@ -31,22 +32,24 @@ def reproduce(
     timeout: float | None = None,
     scheduler: str | None = None,
     on_progress: OnProgress | None = None,
+    as_in_papers: bool = False,
     **request: Any,
 ) -> Reproduction:
     """Reruns the table or figure ``name`` of either paper, and keeps its runs and files in ``out``.
 
     The other arguments are those of :func:`hgzoo.bench`. By default the ``request`` is for all of
-    the experiment's models and datasets, with its own number of runs.
+    the experiment's models and datasets, with its own number of runs. With ``as_in_papers``, the
+    tables call models and datasets as papers do, such as HGNN+ for ``hgnn-plus``.
     """
     name = resolve(name, experiments(), "experiment")
     check_writable(user_path(out), f"to {out}")
     resources, planned = Resources(jobs, timeout, scheduler, out), plan(name, **request)
     points = [p for panel, own in planned if panel.kind == "table" or panel.sweep for p in own]
     grid = list({run.record.key: run for point in points for run in point.runs}.values())
-    measured = Comparison(
-        experiments()[name], run_grid(grid, resources, on_progress) if grid else []
-    )
-    if tables := [t for p in planned if p[0].kind == "table" for t in measured.tables(*p)]:
+    records = run_grid(grid, resources, on_progress) if grid else []
+    measured = Comparison(experiments()[name], records)
+    naming = Naming.as_in_papers(records) if as_in_papers else AS_TYPED
+    if tables := [t for p in planned if p[0].kind == "table" for t in measured.tables(*p, naming)]:
         return Reproduction(tables, [])
     from hgzoo.reports.plots import save_figure  # Matplotlib is slow to import
 
@@ -63,15 +66,14 @@ class Comparison:
     def cell(self, point: Point) -> Cell:
         return Cell([self._records[run.record.key] for run in point.runs])
 
-    def percent(self, point: Point) -> float:
-        scores = self.cell(point).scores(self.score)
-        return 100 * fmean(scores) if scores else float("nan")
+    def percents(self, point: Point) -> list[float]:
+        return [100 * score for score in self.cell(point).scores(self.score)]
 
     @property
     def nodes(self) -> str:
         return "the test nodes" + " outside the development fifth" * self.experiment.development
 
-    def tables(self, panel: Panel, points: list[Point]) -> list[ReportTable]:
+    def tables(self, panel: Panel, points: list[Point], naming: Naming) -> list[ReportTable]:
         by_protocol = len(panel.protocols) > 1
         grid = {(p.variant or p.model, p.protocol if by_protocol else p.dataset): p for p in points}
         rows, columns = (list(dict.fromkeys(names)) for names in zip(*grid, strict=True))
@@ -91,7 +93,7 @@ class Comparison:
                 mean = _mean([entry.value for entry in ours])
                 ours.append(Entry("-") if mean is None else Entry(f"{mean:.1f}", mean))
                 theirs.append(_mean(theirs))
-            return [Entry(row), *map(_beside, ours, theirs)]
+            return [Entry(naming.models.get(row, row)), *map(_beside, ours, theirs)]
 
         def quoted_only(row: str) -> list[Entry]:
             figures = [paper(row, column) for column in columns]
@@ -99,7 +101,10 @@ class Comparison:
             return [Entry(f"{row}, quoted only"), *(_beside(Entry("-"), f) for f in figures)]
 
         absent = [row for row in panel.quoted if row not in [*panel.models, *panel.variants]]
-        header = ["Variant" if panel.variants else "Model", *columns]
+        header = [
+            "Variant" if panel.variants else "Model",
+            *(naming.datasets.get(c, c) for c in columns),
+        ]
         caveat = OVERLAP if counts != [1] else ""
         note = (
             f"Accuracy (%) on {self.nodes}, as the mean ± standard deviation of {runs}. "
@@ -109,7 +114,10 @@ class Comparison:
         body = [*map(compared, rows), *map(quoted_only, absent)]
         tables = [ReportTable(title, header + ["Mean"] * panel.mean, body, note)]
         if self.experiment.development:
-            body = [[Entry(r), *(scored(self.cell(grid[r, c])) for c in columns)] for r in rows]
+            body = [
+                [Entry(naming.models.get(r, r)), *(scored(self.cell(grid[r, c])) for c in columns)]
+                for r in rows
+            ]
             tables.append(ReportTable(f"{title}; all test nodes", header, body, caveat))
         return tables
 

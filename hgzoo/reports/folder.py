@@ -9,11 +9,13 @@ import pandas as pd
 
 from hgzoo.data.io.paths import user_path, write_atomically, writing
 from hgzoo.errors import InputError
-from hgzoo.experiments.statistics import boards, rankings
+from hgzoo.experiments.records import COSTS, with_outcomes
+from hgzoo.experiments.statistics import rankings
 from hgzoo.experiments.store import Store
 from hgzoo.registry.presets import choose
 from hgzoo.reports import latex, plain
-from hgzoo.reports.tables import summaries
+from hgzoo.reports.contents import Contents
+from hgzoo.reports.tables import BARS
 
 FILES = {
     "latex": "tables.tex",
@@ -38,7 +40,6 @@ class Report:
         if not self.records:
             raise InputError(f"{folder} has no run of those models on those datasets")
         self.records.sort(key=lambda r: (columns.index(r.dataset), rows.index(r.model)))
-        self._boards = boards(self.records)
         self._papers = list(dict.fromkeys(paper for r in self.records for paper in r.papers))
 
     def text(self, form: str) -> str:
@@ -49,21 +50,27 @@ class Report:
         if form == "html":
             from hgzoo.reports.page import to_html  # Matplotlib is slow to import
 
-            return to_html(self.records, self._boards, self._papers) + "\n"
+            return to_html(self.records, self._papers) + "\n"
+        tables = Contents(self.records, as_in_papers=form == "latex").tables(efficiency=True)
         write = latex.to_latex if form == "latex" else plain.to_markdown
-        return "\n\n".join(map(write, summaries(self._boards))) + "\n"
+        return write(*tables) + "\n"
 
     def write(self) -> list[Path]:
-        from hgzoo.reports import figures
+        from hgzoo.reports import curves, figures
 
-        ranked, target = rankings(self._boards), self._folder / "report"
+        contents, target = Contents(self.records, as_in_papers=True), self._folder / "report"
         files = {name: self.text(form).encode(errors="replace") for form, name in FILES.items()}
-        files["report.tex"] = (latex.document(self._papers, ranked) + "\n").encode()
+        captions = {}
         with figures.style():
-            for task, ranks in ranked.items():
-                files[f"ranks-{task}.pdf"] = figures.render(
-                    figures.critical_difference(ranks), "pdf"
-                )
+            for task, ranks in rankings(contents.boards).items():
+                figure = figures.critical_difference(ranks)
+                files[f"ranks-{task}.pdf"] = figures.render(figure, "pdf")
+                captions[f"ranks-{task}"] = f"Mean ranks in {task}. {BARS}"
+            names = latex.slugs(" ".join(["curves", *own[0].axes]) for own in contents.curves())
+            for name, studies in zip(names, contents.curves(), strict=True):
+                figure, captions[name] = curves.curves_figure(studies), curves.caption(studies)
+                files |= {f"{name}.{form}": figures.render(figure, form) for form in ("pdf", "png")}
+        files["report.tex"] = (latex.document(self._papers, captions) + "\n").encode()
         with writing(f"the report to {target}"):
             target.mkdir(exist_ok=True)
             for name, content in files.items():
@@ -71,18 +78,20 @@ class Report:
         return [target / name for name in files]
 
     def _frame(self) -> pd.DataFrame:
-        return pd.DataFrame(
+        runs = self.records
+        names = pd.DataFrame(
             {"model": r.model, "dataset": r.dataset, "protocol": r.protocol, "seed": r.seed}
-            | r.row()
-            | {"peak_memory_bytes": r.peak_memory_bytes, "params": json.dumps(r.params)}
-            for r in self.records
+            for r in runs
         )
+        costs = [key for key in COSTS if any(getattr(r, key) is not None for r in runs)]
+        frame = with_outcomes(names, runs, ["peak_memory_bytes", *costs])
+        return frame.assign(params=[json.dumps(r.params) for r in runs])
 
 
 def report(
     folder: str | os.PathLike[str], models: Names = "all", datasets: Names = "all"
 ) -> list[Path]:
-    """Writes LaTeX, Markdown, CSV, BibTeX and HTML to ``folder/report``, and returns the files.
+    """Writes tables, figures, references and a web page to ``folder/report``; returns the files.
 
     ``models`` and ``datasets`` choose the rows and columns, and their order.
     """

@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import count
 from urllib.parse import quote
 
 from hgzoo.registry.papers import Paper, distinct
-from hgzoo.reports.tables import BARS, Entry, ReportTable
+from hgzoo.reports.tables import Entry, ReportTable
 
 _COLUMNS = 5  # of figures; more would leave the page
+_FIGURE_SIZE = r"width=\linewidth,height=0.4\textheight,keepaspectratio"
 
 _SYMBOLS = (
     {character: "\\" + character for character in "&%$#_"}
@@ -58,21 +60,37 @@ def escape(text: str) -> str:
     return "".join(map(_character, unicodedata.normalize("NFC", " ".join(text.split()))))
 
 
-def to_latex(table: ReportTable) -> str:
-    """``table`` environments, several if it is wide. They need the booktabs package."""
-    return "\n\n".join(map(_environment, table.parts(_COLUMNS, repeat_note=True)))
+def to_latex(*tables: ReportTable) -> str:
+    """``table`` environments, several for a wide one. They need the booktabs package."""
+    parts = [p for t in tables for p in t.without_empty_columns().parts(_COLUMNS, repeat_note=True)]
+    labels = slugs(part.label or part.title for part in parts)
+    return "\n\n".join(map(_environment, parts, labels))
 
 
-def document(papers: Iterable[Paper], ranked_tasks: Iterable[str]) -> str:
-    """A whole document around the other files of a report."""
+def slugs(names: Iterable[str]) -> list[str]:
+    """Distinct words of lower-case letters, digits and hyphens, for labels and files."""
+    found: list[str] = []
+    for name in names:
+        slug = stem = "-".join(re.findall(r"[a-z0-9]+", name.lower())) or "table"
+        for number in count(2):
+            if slug not in found:
+                break
+            slug = f"{stem}-{number}"
+        found.append(slug)
+    return found
+
+
+def document(papers: Iterable[Paper], captions: Mapping[str, str]) -> str:
+    """A whole document around the other files of a report. ``captions`` go by a figure's name."""
     figures = [
         line
-        for task in ranked_tasks
+        for name, caption in captions.items()
         for line in (
             r"\begin{figure}[htbp]",
             r"\centering",
-            rf"\includegraphics[width=\linewidth]{{ranks-{task}.pdf}}",
-            rf"\caption{{Mean ranks in {task}. {escape(BARS)}}}",
+            rf"\includegraphics[{_FIGURE_SIZE}]{{{name}.pdf}}",
+            rf"\caption{{{escape(caption)}}}",
+            rf"\label{{fig:{name}}}",
             r"\end{figure}",
         )
     ]
@@ -122,7 +140,7 @@ def to_bibtex(papers: Iterable[Paper]) -> str:
     return "\n\n".join(entries.values())
 
 
-def _environment(table: ReportTable) -> str:
+def _environment(table: ReportTable, label: str) -> str:
     def line(row: list[Entry]) -> str:
         forms = {"best": r"\textbf{{{}}}", "second": r"\underline{{{}}}", None: "{}"}
         cells = [forms[entry.emphasis].format(escape(entry.text)) for entry in row]
@@ -134,6 +152,7 @@ def _environment(table: ReportTable) -> str:
             r"\begin{table}[htbp]",
             r"\centering",
             rf"\caption{{{escape(caption)}}}",
+            rf"\label{{tab:{label}}}",
             rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
             r"\toprule",
             line([Entry(name) for name in table.header]),

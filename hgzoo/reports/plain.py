@@ -10,7 +10,11 @@ from hgzoo.reports.text import one_line, without_controls
 _PLAIN_NUMBER = re.compile(r"[-+][0-9]+(\.[0-9]+)?")  # labels such as -1 and +1 compute nothing
 
 
-def to_markdown(table: ReportTable) -> str:
+def to_markdown(*tables: ReportTable) -> str:
+    return "\n\n".join(map(_markdown, tables))
+
+
+def _markdown(table: ReportTable) -> str:
     def escape(text: str) -> str:
         return re.sub(r"[\\`*_\[\]<>|&#~$]", r"\\\g<0>", one_line(text))
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import groupby
 from pathlib import Path
+from statistics import fmean
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,6 +17,7 @@ from matplotlib.figure import Figure
 from hgzoo.data.io.paths import write_atomically, writing
 from hgzoo.experiments.reproduce import Panel, Point
 from hgzoo.reports import pictures
+from hgzoo.reports.curves import Line, draw_lines
 from hgzoo.reports.figures import render, style
 
 if TYPE_CHECKING:
@@ -66,14 +68,11 @@ def _plots(measured: Comparison, panel: Panel, points: list[Point]) -> Iterator[
 
 def _lines(measured: Comparison, panel: Panel, points: list[Point], axes: Axes) -> None:
     [(parameter, values)] = panel.sweep.items()
-    for (dataset, variant), own in groupby(points, lambda point: (point.dataset, point.variant)):
-        scores = [measured.percent(point) for point in own]
-        look = "s--" if len(axes.lines) % 2 else "o-"  # lines that coincide both stay visible
-        axes.plot(values, scores, look, markersize=3, label=variant or dataset)
-    if len(set(np.divide(values[1:], values[:-1]) if min(values) > 0 else values)) == 1:
-        axes.set_xscale("log")  # the values double
-        axes.set_xticks(values, map(str, values))
-        axes.minorticks_off()
+    lines = {
+        variant or dataset: Line([measured.percents(point) for point in own])
+        for (dataset, variant), own in groupby(points, lambda point: (point.dataset, point.variant))
+    }
+    draw_lines(axes, values, lines)
     axes.set(title=panel.title, xlabel=parameter)
     axes.margins(y=0.25)  # room for the legend
     axes.legend(frameon=False, ncols=3, columnspacing=0.8, handlelength=1.5)
@@ -81,7 +80,9 @@ def _lines(measured: Comparison, panel: Panel, points: list[Point], axes: Axes) 
 
 def _heatmap(measured: Comparison, panel: Panel, points: list[Point], axes: Axes) -> None:
     (down, rows), (across, columns) = panel.sweep.items()
-    scores = np.reshape([measured.percent(point) for point in points], (len(rows), len(columns)))
+    scores = np.reshape(
+        [fmean(measured.percents(p) or [math.nan]) for p in points], (-1, len(columns))
+    )
     known = np.nan_to_num(scores, nan=np.nanmax(scores, initial=0))
     # A scale of less than three points would paint the noise of one seed.
     low, high = min(known.min(), known.max() - 3), known.max()

@@ -38,6 +38,14 @@ class ReportTable:
     header: list[str]
     rows: list[list[Entry]]
     note: str = ""
+    label: str = ""  #: Words that LaTeX refers to it by; by default its title.
+
+    def without_empty_columns(self) -> "ReportTable":
+        """Less each column that has nothing but dashes or blanks."""
+        kept = [c for c in range(len(self.header)) if any(r[c].text.strip("-") for r in self.rows)]
+        kept = kept if kept[1:] else list(range(len(self.header)))  # a table needs a column
+        rows = [[row[c] for c in kept] for row in self.rows]
+        return replace(self, header=[self.header[c] for c in kept], rows=rows)
 
     def parts(self, most: int, *, repeat_note: bool = False) -> list["ReportTable"]:
         """As tables of even width, each with the first column and at most ``most`` others.
@@ -52,6 +60,7 @@ class ReportTable:
                 [self.header[0], *self.header[first : first + width]],
                 [[row[0], *row[first : first + width]] for row in self.rows],
                 self.note if repeat_note or first + width > count else "",
+                self.label,
             )
             for first in range(1, count + 1, width)
         ]
@@ -65,17 +74,18 @@ def dataset_tables(board: Leaderboard) -> list[ReportTable]:
         columns = {metric.header: _column(board, metric) for metric in metrics}
         if number and not any(e.value is not None for own in columns.values() for e in own):
             continue
-        notes = [note, _overlap([board])]
+        notes = [note, overlap_note([board])]
         if number == 0:
             main, (papers, sources) = list(main_column(board).values()), _quotes(board)
-            times = {"Fit (s)": [_time(cell) for cell in board.cells.values()]}
+            times = {"Fit (s)": [fit_time(cell) for cell in board.cells.values()]}
             del columns[board.metric.header]
             columns = {board.metric.header: main} | papers | columns | times
-            notes = [_marks([main]), _overlap([board]), note, sources]
+            notes = [marks_note([main]), overlap_note([board]), note, sources]
         task = "" if board.style.has_quotes else f"{board.task} on "
         rows = [[Entry(m), *row] for m, *row in zip(board.cells, *columns.values(), strict=True)]
         title = f"{task}{board.dataset}, {board.protocol}, {spread([board])}"
-        tables.append(ReportTable(title, ["Model", *columns], rows, " ".join(filter(None, notes))))
+        note = " ".join(filter(None, notes))
+        tables.append(ReportTable(title, ["Model", *columns], rows, note, task + board.dataset))
     return tables
 
 
@@ -85,16 +95,17 @@ def _column(board: Leaderboard, metric: Metric) -> list[Entry]:
 
 def _quotes(board: Leaderboard) -> tuple[dict[str, list[Entry]], str]:
     """Any column of published figures, and its note. Under another protocol none is comparable."""
-    if not board.style.has_quotes:
-        return {}, ""
-    papers = [quoted(model, board.dataset) for model in board.cells]
+    runs = [cell.records[0] for cell in board.cells.values()]
+    papers = [None if run.axes else quoted(run.model, run.dataset) for run in runs]
     papers = [p if p and p.protocol == board.protocol else None for p in papers]
+    if not (board.style.has_quotes and any(papers)):
+        return {}, ""
     column = [Entry(f"{p.mean:.1f} ± {p.std:.1f}", p.mean) if p else Entry("-") for p in papers]
     sources = "; ".join(sorted({paper.source for paper in papers if paper}))
-    return {"Paper (%)": column}, sources and f"Paper: quoted from {sources}."
+    return {"Paper (%)": column}, f"Paper: quoted from {sources}."
 
 
-def _time(cell: Cell) -> Entry:
+def fit_time(cell: Cell) -> Entry:
     seconds = [record.fit_seconds or 0.0 for record in cell.good]
     return Entry(f"{fmean(seconds):.1f}", fmean(seconds)) if seconds else Entry("")
 
@@ -114,12 +125,13 @@ def overview(boards: list[Leaderboard]) -> ReportTable:
     rows = [[Entry(m), *(column.get(m, Entry("-")) for column in columns)] for m in models]
     notes = [
         _protocols(boards),
-        _marks(rows),
-        _overlap(boards),
+        marks_note(rows),
+        overlap_note(boards),
         rank_note(ranked) if ranked else "",
     ]
     title = f"{boards[0].metric.header}, {spread(boards)}"
-    return ReportTable(title, ["Model", *header], rows, " ".join(filter(None, notes)))
+    note = " ".join(filter(None, notes))
+    return ReportTable(title, ["Model", *header], rows, note, boards[0].task)
 
 
 def summaries(boards: list[Leaderboard]) -> list[ReportTable]:
@@ -189,11 +201,11 @@ def scored(cell: Cell, score: str | None = None) -> Entry:
     return entry
 
 
-def _marks(rows: list[list[Entry]]) -> str:
+def marks_note(rows: list[list[Entry]]) -> str:
     return _MARKS if any(entry.text.endswith(_DAGGER) for row in rows for entry in row) else ""
 
 
-def _overlap(boards: list[Leaderboard]) -> str:
+def overlap_note(boards: list[Leaderboard]) -> str:
     return OVERLAP if any(len(c.good) > 1 for b in boards for c in b.cells.values()) else ""
 
 

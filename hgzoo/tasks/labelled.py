@@ -19,7 +19,7 @@ from hgzoo.data import Dataset, Split
 from hgzoo.data.labels.kind import Labels
 from hgzoo.data.levels import LEVELS
 from hgzoo.data.profiles import with_ids, with_profiles
-from hgzoo.data.protocols import RANDOM, in_development, stratified_folds, tidy_protocol
+from hgzoo.data.protocols import in_development, stratified_folds, tidy_protocol
 from hgzoo.data.split import Positions
 from hgzoo.errors import InputError
 from hgzoo.nn import Perceptron
@@ -44,9 +44,9 @@ class SupervisedTask(Task):
 
     #: What a network reads of nodes that have no features, if not the incidence matrix.
     stand_in: Literal["ids", "profiles"] | None = None
-    widths: Widths = field(
-        default_factory=Widths
-    )  #: Of what the hyperedges and memberships of the fit carried.
+    #: Of what the hyperedges and memberships of the fit carried.
+    widths: Widths = field(default_factory=Widths)
+    hides_nodes: bool = False  #: The fit was inductive.
 
     @property
     @abstractmethod
@@ -121,11 +121,14 @@ class SupervisedTask(Task):
         hg, learned = data.hypergraph, self.learn(data.labels_of(split.train))
         if hg.features is None and (hg.boundaries or data.level != "node"):
             learned["stand_in"] = "profiles" if hg.boundaries else "ids"
+        learned["hides_nodes"] = len(split.hidden) > 0
         return replace(self, level=data.level, widths=Widths.of(hg), **learned)
 
     def prepare(self, hg: Hypergraph, num_columns: int | None = None) -> Hypergraph:
         """A column of the incidence matrix means nothing in another hypergraph, and would let a
         network learn each training hyperedge by heart."""
+        if self.hides_nodes:  # the encoding was worked out with them
+            hg = hg.without_positional_encoding()
         if self.stand_in is None:
             return hg
         if hg.features is not None:
@@ -229,7 +232,7 @@ class Baseline(Reference, ABC):
 
 
 def _is_per_class(protocol: str) -> bool:
-    return tidy_protocol(protocol).removeprefix(RANDOM).startswith("per-class")
+    return "per-class" in tidy_protocol(protocol)
 
 
 @derived

@@ -15,9 +15,10 @@ from torch import Tensor, nn
 
 from hgzoo.core import CPU, Hypergraph, moved
 from hgzoo.data import Dataset, Split
+from hgzoo.data.inductive import check_can_hide
 from hgzoo.data.labels.classes import Classes
 from hgzoo.data.labels.kind import LabelKind
-from hgzoo.data.protocols import PUBLISHED, draw_split, tidy_protocol
+from hgzoo.data.protocols import INDUCTIVE, PUBLISHED, draw_split, tidy_protocol
 from hgzoo.data.split import Positions
 from hgzoo.errors import InputError
 from hgzoo.registry import Paper
@@ -82,9 +83,13 @@ class Task(ABC):
 
     def split(self, data: Dataset, protocol: str, seed: int) -> Split:
         """As :meth:`Dataset.split`. It draws from the nodes that have a label."""
-        if tidy_protocol(protocol) == PUBLISHED:
+        if (rule := tidy_protocol(protocol)).startswith(INDUCTIVE):
+            check_can_hide(data)
+            split = self.split(data, rule.removeprefix(INDUCTIVE), seed)
+            return split.replaced(hidden=split.test)
+        if rule == PUBLISHED:
             splits = data.published_splits()
-            return Split(**splits[seed % len(splits)].parts())  # a copy: the list is shared
+            return splits[seed % len(splits)].replaced()  # a copy: the list is shared
         if not len(nodes := np.flatnonzero(~pd.isna(data.labels))):
             raise InputError(f"this needs labels, and no {data.level} of {data.name} has one")
         strata = self.labels.strata(data.labels_of(nodes))

@@ -10,7 +10,8 @@ import numpy as np
 import torch
 
 import hgzoo
-from hgzoo.models.hnhn import HNHN, HNHNConv
+from hgzoo.models.hnhn import HNHN
+from hgzoo.nn import HNHNConv
 from tests.benchmarks import peer_models
 from tests.benchmarks.scoring import epoch_seconds, row
 

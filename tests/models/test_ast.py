@@ -20,6 +20,10 @@ def pool(block, rows, counts):
 def test_both_halves_equal_a_loop_over_the_sets():
     hg, h, w, x = example()
     net = randomized(AST(hidden_dim=6, heads=2).build_encoder(4, 3))
-    hyperedges = torch.stack([pool(net.to_hyperedges[0], x, counts) for counts in h.T]).relu()
-    nodes = torch.stack([pool(net.to_nodes[0], hyperedges, counts) for counts in h * w]).relu()
+    hyperedges = torch.stack(
+        [pool(net.layers[0].to_hyperedges, x, counts) for counts in h.T]
+    ).relu()
+    nodes = torch.stack(
+        [pool(net.layers[0].to_nodes, hyperedges, counts) for counts in h * w]
+    ).relu()
     close(net(hg, x), affine(net.last, nodes))

@@ -4,7 +4,7 @@ import torch
 from hypothesis import given
 
 from hgzoo import Hypergraph
-from hgzoo.models.chebnet import ChebConv, largest_eigenvalue
+from hgzoo.nn.conv.cheb_conv import ChebConv, largest_eigenvalue
 from tests.helpers import close, example, hypergraphs, incidence, inverse, projection, randomized
 
 

@@ -6,10 +6,18 @@ import torch
 import torch.nn.functional as F
 
 from hgzoo import Dataset, Hypergraph, Split
-from hgzoo.models.chgnn import CHGNN, structure
+from hgzoo.core import overlap
+from hgzoo.core.overlap import homogeneity, overlappness
+from hgzoo.models.chgnn import CHGNN
 from hgzoo.models.chgnn.loss import Embeddings, mean_similarity
-from hgzoo.models.chgnn.structure import homogeneity, masking_probability, overlappness
-from hgzoo.models.chgnn.views import MASK, PRESERVE, REMOVE, ViewGenerator, random_view
+from hgzoo.models.chgnn.views import (
+    MASK,
+    PRESERVE,
+    REMOVE,
+    ViewGenerator,
+    masking_probability,
+    random_view,
+)
 from hgzoo.nn import info_nce
 from hgzoo.testing.examples import planted
 from tests.helpers import close, randomized, supervision
@@ -31,7 +39,7 @@ def test_equal_overlappness_masks_every_member_alike():
 
 @pytest.mark.parametrize("seed", range(4))
 def test_small_and_large_hyperedges_together_match_the_definitions(seed, monkeypatch):
-    monkeypatch.setattr(structure, "_BLOCK", 50)
+    monkeypatch.setattr(overlap, "_BLOCK", 50)
     rng = np.random.default_rng(seed)
     edges = [set(rng.choice(70, size, replace=False)) for size in [2, 3, 5, 9, 16, 17, 25, 30] * 2]
     hg = Hypergraph(edges, num_nodes=70)
@@ -50,8 +58,8 @@ def test_past_the_budget_estimates_agree_with_the_exact_values(monkeypatch):
     weights = rng.uniform(0.5, 1.5, len(edges))
     whole, sampled = (Hypergraph(edges, 301, weights=weights) for _ in range(2))
     exact = homogeneity(whole), overlappness(whole)
-    monkeypatch.setattr(structure, "_BUDGET", 500)
-    monkeypatch.setattr(structure, "_BUDGET_PER_MEMBERSHIP", 0)
+    monkeypatch.setattr(overlap, "_BUDGET", 500)
+    monkeypatch.setattr(overlap, "_BUDGET_PER_MEMBERSHIP", 0)
     assert 0 < (homogeneity(sampled) - exact[0]).abs().mean() < 0.01
     assert 0 < (overlappness(sampled) - exact[1]).abs().mean() < 0.07 * exact[1].mean()
     assert overlappness(sampled)[300] == 0

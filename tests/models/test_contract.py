@@ -184,6 +184,7 @@ OTHER_VALUES = {
     "max_pairs": 1,
     "max_steps": 1,
     "normalize": "rows",
+    "patience": 1,
     "p_tau": 0.05,
     "sample_size": 10,
     "stalks": 2,

@@ -13,14 +13,14 @@ def test_each_member_gets_a_message_of_its_own():
         sums, totals = torch.zeros(7, 5), torch.zeros(7)
         for weight, members in zip(w, EDGES, strict=True):
             for v in members:
-                pair = torch.cat([h[v], perceptron(net.phi, h[members]).mean(0)])
-                sums[v] += weight * perceptron(net.rho, pair)
+                pair = torch.cat([h[v], perceptron(net.layer.phi, h[members]).mean(0)])
+                sums[v] += weight * perceptron(net.layer.rho, pair)
                 totals[v] += weight
-        h = perceptron(net.psi, 0.7 * inverse(totals)[:, None] * sums + 0.3 * initial).relu()
+        h = perceptron(net.layer.psi, 0.7 * inverse(totals)[:, None] * sums + 0.3 * initial).relu()
     close(net(hg, x), affine(net.last, h))
 
 
 def test_without_message_layers_all_members_get_the_mean():
     hg, h, w, x = example()
     walk = torch.diag(inverse(h @ w)) @ h @ torch.diag(w * inverse(h.sum(0))) @ h.T
-    close(EDHNN(hidden_dim=4).build_encoder(4, 3).messages(hg, x), walk @ x)
+    close(EDHNN(hidden_dim=4).build_encoder(4, 3).layer.messages(hg, x), walk @ x)

@@ -1,7 +1,7 @@
 import torch
 
 from hgzoo import Hypergraph
-from hgzoo.models.graphsage import SAGEConv
+from hgzoo.nn.conv.sage_conv import SAGEConv
 from tests.helpers import close
 
 

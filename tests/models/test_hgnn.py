@@ -2,7 +2,7 @@ import torch
 from hypothesis import given
 
 from hgzoo import Hypergraph
-from hgzoo.models.hgnn import HGNNConv, smoothing
+from hgzoo.nn.conv.hgnn_conv import HGNNConv, smoothing
 from tests.helpers import affine, close, example, hypergraphs, inverse, randomized
 
 

@@ -1,6 +1,6 @@
 import torch
 
-from hgzoo.models.hgnnplus import HGNNPlusConv
+from hgzoo.nn.conv.hgnnplus_conv import HGNNPlusConv
 from tests.helpers import affine, close, example, inverse, randomized
 
 

@@ -1,6 +1,6 @@
 import torch
 
-from hgzoo.models.hnhn import HNHNConv
+from hgzoo.nn.conv.hnhn_conv import HNHNConv
 from tests.helpers import affine, close, example, inverse, randomized
 
 

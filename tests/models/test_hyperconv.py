@@ -1,7 +1,8 @@
 import torch
 import torch.nn.functional as F
 
-from hgzoo.models.hyperconv import AttentiveHyperConv, HyperConv
+from hgzoo.models.hyperconv import HyperConv
+from hgzoo.nn import HypergraphAttentionConv
 from tests.helpers import close, example, inverse, randomized
 
 
@@ -18,7 +19,7 @@ def test_the_bias_comes_after_the_random_walk():
 
 def test_attention_replaces_the_incidence_matrix():
     hg, h, w, x = example()
-    conv = randomized(AttentiveHyperConv(4, 6, heads=2, p=0.5))
+    conv = randomized(HypergraphAttentionConv(4, 6, heads=2, dropout=0.5))
     heads = []
     for k, z in enumerate((x @ conv.linear.weight).chunk(2, dim=1)):
         centres = inverse(h.sum(0))[:, None] * h.T @ z

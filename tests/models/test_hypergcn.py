@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from hgzoo import Hypergraph
-from hgzoo.models.hypergcn import HyperGCNConv, Reduction, extremes, fixed_direction
+from hgzoo.nn.conv.hypergcn_conv import HyperGCNConv, Reduction, extremes, fixed_direction
 from tests.helpers import EDGES, NODES, WEIGHTS, close, example, randomized, symmetric
 
 

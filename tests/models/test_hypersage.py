@@ -3,7 +3,7 @@ import scipy.sparse as sp
 import torch
 
 from hgzoo import Hypergraph, InputError
-from hgzoo.models.hypersage import HyperSAGEConv, self_plus_power_means
+from hgzoo.nn.conv.hypersage_conv import HyperSAGEConv, self_plus_power_means
 from tests.helpers import EDGES, WEIGHTS, close, example, randomized
 
 

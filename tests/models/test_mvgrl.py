@@ -2,7 +2,8 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from hgzoo.models.mvgrl import MVGRL, PageRankDiffusion
+from hgzoo.models.mvgrl import MVGRL
+from hgzoo.nn.conv.diffusion_conv import PageRankDiffusion
 from tests.helpers import close, example, infomax_layer, projection, randomized, symmetric
 
 

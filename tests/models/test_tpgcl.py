@@ -6,10 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hgzoo import Hypergraph, InputError
-from hgzoo.models.tpgcl import TPGCL, TensorConv, pool
+from hgzoo.models.tpgcl import TPGCL
 from hgzoo.models.tpgcl.lifting import lift
-from hgzoo.models.tpgcl.tensor import contract, covering_tuples
 from hgzoo.nn import info_nce
+from hgzoo.nn.conv.adjacency_tensor import contract, covering_tuples
+from hgzoo.nn.conv.tensor_conv import TensorConv, pool
 from tests.helpers import close, example, hypergraphs, projection, randomized, symmetric
 
 HG = Hypergraph([[0, 1, 2], [1, 2, 3], [3, 4]], num_nodes=6)

@@ -14,9 +14,9 @@ def test_a_view_uses_its_own_degrees_and_keeps_every_self_loop():
     kept = (torch.arange(hg.num_memberships) % 3 > 0).float()
     view = torch.cat([torch.zeros_like(h.T).masked_scatter(h.T > 0, kept).T, torch.eye(7)], 1)
     weighted = view * torch.cat([w, torch.ones(7)])
-    q = affine(encoder.to_hyperedge[0], inverse(view.sum(0))[:, None] * view.T @ x)
+    q = affine(encoder.layers[0].to_hyperedge, inverse(view.sum(0))[:, None] * view.T @ x)
     q = F.prelu(q, encoder.activation.slope)
-    p = affine(encoder.to_node[0], weighted / weighted.sum(1, keepdim=True) @ q)
+    p = affine(encoder.layers[0].to_node, weighted / weighted.sum(1, keepdim=True) @ q)
 
     nodes, hyperedges = encoder.states(hg, x, kept)
 

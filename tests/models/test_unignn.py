@@ -4,7 +4,8 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from hgzoo.models.unignn import UniGATConv, UniGCNConv, UniGINConv, UniGNN, UniSAGEConv
+from hgzoo.models.unignn import UniGNN
+from hgzoo.nn import UniGATConv, UniGCNConv, UniGINConv, UniSAGEConv
 from tests.helpers import affine, close, example, inverse, randomized
 
 
@@ -35,7 +36,7 @@ def test_linear_variants(layer, formula, use_norm):
 
 def test_unigat_attends_over_a_nodes_hyperedges():
     hg, h, w, x = example()
-    conv, heads = randomized(UniGATConv(4, 6, use_norm=False, heads=2, p=0.5)), []
+    conv, heads = randomized(UniGATConv(4, 6, use_norm=False, heads=2, dropout=0.5)), []
     for k, e in enumerate((mean(h) @ x @ conv.linear.weight).chunk(2, dim=1)):
         mass = h * w * F.leaky_relu(e @ conv.scores.vectors[k], 0.2).exp().detach()
         heads.append(inverse(mass.sum(1))[:, None] * mass @ e)

@@ -3,7 +3,7 @@ import torch
 
 from hgzoo import Hypergraph
 from hgzoo.models.whatsnet import WHATsNet
-from hgzoo.models.whatsnet.centrality import centralities, within_order
+from hgzoo.nn.conv.centrality import centralities, within_order
 from tests.helpers import affine, close, example, incidence
 
 T = [[0, 1, 2], [1, 2, 3], [3, 4]]
@@ -31,7 +31,8 @@ def test_attention_by_segments_equals_a_loop_over_the_sets():
         torch.nn.init.normal_(parameter, std=0.25)
     nodes, hyperedges, p = hg.members.columns, hg.members.rows, within_order(hg)
     h, y = affine(net.first, x), net.seed.repeat(hg.num_hyperedges, 1)
-    for gather, spread in zip(net.to_hyperedges, net.to_nodes, strict=True):
+    for layer in net.layers:
+        gather, spread = layer.to_hyperedges, layer.to_nodes
         y = torch.stack(
             [
                 half(gather, own, h[nodes[hyperedges == e]], p[hyperedges == e])

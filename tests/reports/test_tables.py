@@ -35,7 +35,7 @@ def test_cells_show_the_spread_and_never_hide_a_missing_run():
 
 def test_a_figure_from_another_protocol_is_not_shown():
     table = dataset_tables(*boards([record(protocol="ratio:0.5")]))[0]
-    assert (table.rows[0][2].text, table.note) == ("-", "")
+    assert (table.header, table.note) == (["Model", "Accuracy (%)", "Macro-F1 (%)", "Fit (s)"], "")
 
 
 def test_the_best_the_second_and_the_significantly_worse_are_marked():

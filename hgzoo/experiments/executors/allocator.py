@@ -29,6 +29,7 @@ def reusing_memory() -> Iterator[None]:
     # The usual threshold comes first, and stays where a glibc refuses a higher one.
     for setting in (*_USUAL.items(), *_TRAINING.items()):
         libc.mallopt(*setting)
+    libc.malloc_trim(0)  # so that a run's memory is measured from what is really in use
     try:
         yield
     finally:

@@ -17,6 +17,7 @@ from typing import Any
 import psutil
 
 from hgzoo.experiments.executors.allocator import reusing_memory
+from hgzoo.experiments.executors.memory import measuring_memory
 from hgzoo.experiments.sources import Module, Source, check_installed
 from hgzoo.registry.plugins import explain
 
@@ -75,8 +76,9 @@ def load(source: Source, key: str, hypergraph: bytes, job: bytes) -> int | str:
 def run() -> list[dict[str, Any]] | str:
     """What the loaded job measures, or its failure."""
     try:
-        with reusing_memory():
-            return _held["job"].run(_held["hypergraph"])
+        job = _held["job"]
+        with reusing_memory(), measuring_memory(job.model.torch_device) as added:
+            return [own | {"fit_memory_bytes": added()} for own in job.run(_held["hypergraph"])]
     except (Exception, SystemExit) as error:
         return explain(error)
 

@@ -2,9 +2,8 @@
 
 import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
-from itertools import product
 from typing import Any, Literal, Unpack
 
 from pydantic import BaseModel
@@ -12,6 +11,7 @@ from pydantic import BaseModel
 from hgzoo.errors import InputError
 from hgzoo.experiments.config import Config
 from hgzoo.experiments.plan import Choices, Datasets, Models, Request, Run
+from hgzoo.experiments.sweeps import ABLATION, Sweep
 from hgzoo.registry import list_datasets, list_models
 from hgzoo.registry.names import resolve
 from hgzoo.registry.presets import FOLDER, choose
@@ -53,7 +53,6 @@ class Point:
     dataset: str
     protocol: str  #: The column's name, if protocols make the columns.
     variant: str
-    swept: tuple[Any, ...]
     runs: list[Run]
 
 
@@ -112,15 +111,13 @@ def _points(
     runs: int | None,
     seed: int,
 ) -> Iterator[Point]:
-    variants = (panel.variants or {"": {}}).items()
-    for problem, model in product(request.problems, request.models):
-        is_slow = model in experiment.slow.get(problem.name, [])
-        seeds = range(seed, seed + (runs or (experiment.slow_runs if is_slow else experiment.runs)))
-        usual = request.model(model, problem, seed).get_params()
-        for (variant, params), swept in product(variants, product(*panel.sweep.values())):
-            changes = params | dict(zip(panel.sweep, swept, strict=True))
-            own = [request.run(model, problem, number, **changes) for number in seeds]
-            # A report of the folder must not take an ablation for the model, so those are apart.
-            if own[0].model.get_params() != usual:
-                own = [replace(run, part="variants") for run in own]
-            yield Point(model, problem.name, protocol, variant, swept, own)
+    def seeds(model: str, dataset: str) -> range:
+        is_slow = model in experiment.slow.get(dataset, [])
+        return range(seed, seed + (runs or (experiment.slow_runs if is_slow else experiment.runs)))
+
+    sweep = Sweep(request.models, panel.sweep, variants=panel.variants)
+    for problem in request.problems:
+        by_model = {model: seeds(model, problem.name) for model in request.models}
+        for own in request.points(problem, by_model, sweep):
+            variant = own[0].variation.values.get(ABLATION, "")
+            yield Point(own[0].model.name, problem.name, protocol, variant, own)

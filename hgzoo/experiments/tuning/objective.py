@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from hgzoo.data import Dataset, Split
 from hgzoo.data.protocols import in_development
 from hgzoo.data.split import Positions
@@ -32,7 +34,8 @@ def scoring_for(problem: Problem, seeds: range, folds: int, development: bool) -
             own, labels = [_fifth(data, problem, seed)], "the development fifth"
         else:
             own, labels = problem.task.tuning_folds(data, split, folds, seed)
-        fits += [(seed, *fold) for fold in own]
+        drawn = data.split(problem.protocol, seed) if development else split
+        fits += [(seed, _hiding_as(drawn, *fold), fold[1]) for fold in own]
     named = f"seed {seeds[0]}" if len(seeds) == 1 else f"seeds {seeds[0]} to {seeds[-1]}"
     searched = Searched(
         task=problem.task.name,
@@ -41,6 +44,14 @@ def scoring_for(problem: Problem, seeds: range, folds: int, development: bool) -
         development=development,
     )
     return Scoring(fits, f"{labels}, {named}", searched.on(data))
+
+
+def _hiding_as(drawn: Split, fold: Split, scored: Positions) -> Split:
+    """Under an inductive protocol, a trial sees neither the test nodes nor those of its fold."""
+    if not len(drawn.hidden):
+        return fold
+    unseen = np.setdiff1d(scored, np.append(fold.train, fold.val))
+    return fold.replaced(hidden=np.union1d(drawn.hidden, unseen))
 
 
 def _fifth(data: Dataset, problem: Problem, seed: int) -> Fold:

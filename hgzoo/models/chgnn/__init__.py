@@ -49,6 +49,7 @@ class CHGNN(Settings, JointEstimator, MiniBatchEstimator):
     """
 
     row_length, decay_scale = 2.0, 0.5
+    renamed_weights = r"(encoder\.(?:hidden\.\d+|last))\.weight", r"\1.linear.weight"
 
     epochs: Count = 500
     num_layers: Annotated[int, Field(ge=2)] = 2

@@ -1,12 +1,13 @@
 """Section 4.3: the homogeneity-aware encoder, H-HyperGNN."""
 
+from functools import partial
 from itertools import pairwise
+from typing import cast
 
 from torch import Tensor, nn
 
-from hgzoo.core import Features, Hypergraph, SparseMatrix, aggregator
-from hgzoo.models.chgnn.structure import homogeneity
-from hgzoo.nn import Encoder, Linear, dropout, projection_head, relu_dropout
+from hgzoo.core import Features, Hypergraph
+from hgzoo.nn import CHGNNConv, Encoder, dropout, projection_head, relu_dropout
 
 
 class HHyperGNN(Encoder):
@@ -30,37 +31,28 @@ class HHyperGNN(Encoder):
         input_dropout: float,
     ) -> None:
         super().__init__()
-        self.weighted, self.mean = weighted, mean
+        layer = partial(CHGNNConv, weighted=weighted, mean=mean)
         self.dropout, self.input_dropout = dropout, input_dropout
-        self.hidden = nn.ModuleList(Linear(*dims, bias=False) for dims in pairwise(widths))
+        self.hidden = nn.ModuleList(layer(*dims) for dims in pairwise(widths))
         self.has_mlp = classifier_dim is not None
-        self.last = (
-            Linear(widths[-1], out_dim, bias=False)
+        self.last: nn.Module = (
+            layer(widths[-1], out_dim)
             if classifier_dim is None
             else projection_head(widths[-1], classifier_dim, out_dim, nn.ReLU)
-        )
-
-    def operators(self, hg: Hypergraph, view: Tensor | None) -> tuple[SparseMatrix, SparseMatrix]:
-        weight = homogeneity(hg) if self.weighted else None
-        return (
-            aggregator(hg, "hyperedges", membership=view, mean=True),
-            aggregator(hg, "nodes", weight, view, mean=self.mean),
         )
 
     def encode(
         self, hg: Hypergraph, x: Features, view: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Node embeddings, hyperedge embeddings and class scores of a view, or of the whole."""
-        gather, spread = self.operators(hg, view)
-
-        def propagate(z: Tensor) -> Tensor:
-            return (spread @ (gather @ z)).add_(z)
-
+        layers = cast(list[CHGNNConv], self.hidden)
+        gather, spread = layers[0].operators(hg, view)
         x = dropout(x, self.input_dropout, self.training)
-        for linear in self.hidden:
-            assert isinstance(linear, Linear)
-            x = h = relu_dropout(linear.after(propagate, x), self.dropout, self.training)
-        return h, gather @ h, self.last(h) if self.has_mlp else propagate(self.last(h))
+        for layer in layers:
+            x = h = relu_dropout(layer.propagate(gather, spread, x), self.dropout, self.training)
+        if isinstance(self.last, CHGNNConv):
+            return h, gather @ h, self.last.propagate(gather, spread, h)
+        return h, gather @ h, self.last(h)
 
     def embed(self, hg: Hypergraph, x: Features) -> Tensor:
         return self.encode(hg, x)[0]

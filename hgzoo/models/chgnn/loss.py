@@ -9,9 +9,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph
+from hgzoo.core.overlap import homogeneity
 from hgzoo.models.chgnn.encoder import HHyperGNN
 from hgzoo.models.chgnn.settings import Settings
-from hgzoo.models.chgnn.structure import homogeneity
 from hgzoo.models.chgnn.views import ViewGenerator, random_view
 from hgzoo.nn import MembershipContrast, info_nce, mean_or_zero, projection_head, sample_rows
 from hgzoo.tasks import ClassTargets, Loss

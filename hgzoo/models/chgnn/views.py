@@ -6,8 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hgzoo.core import Features, Hypergraph
-from hgzoo.models.chgnn.structure import masking_probability
+from hgzoo.core import Features, Hypergraph, inherited
+from hgzoo.core.overlap import overlappness
 from hgzoo.nn import Convolution, Stack, elu, mean_to_hyperedges, random_walk
 
 PRESERVE, REMOVE, MASK = range(3)
@@ -49,3 +49,19 @@ class ViewGenerator(nn.Module):
 def random_view(hg: Hypergraph, p: float) -> Tensor:
     """Table V's RandAug: removes each hyperedge with probability p."""
     return hg.members.at_rows((torch.rand(hg.num_hyperedges) >= p).float())
+
+
+@inherited("node")
+def masking_probability(hg: Hypergraph, p_node: float, p_tau: float) -> Tensor:
+    """Eq. 3 as its text intends: ``min(p_node (w − w_min) / (w_mean − w_min), p_τ)``.
+
+    Here ``w = log overlappness``, so the nodes that overlap least are masked least.
+    """
+    overlap = overlappness(hg).detach()
+    connected, probability = overlap > 0, torch.zeros_like(overlap)
+    if connected.any():
+        w = overlap[connected].log()
+        excess = w - w.min()
+        relative = excess / excess.mean() if excess.max() > 1e-6 else 1.0  # else 0/0
+        probability[connected] = p_node * relative
+    return probability.clamp(max=p_tau)

@@ -18,8 +18,14 @@ from hgzoo.estimators import (
     Uniform,
 )
 from hgzoo.models.tpgcl.lifting import lift
-from hgzoo.models.tpgcl.tensor import contract
-from hgzoo.nn import Convolution, Linear, Stack, info_nce, projection_head, sample_rows
+from hgzoo.nn import (
+    GCNConv,
+    Stack,
+    TensorConv,
+    info_nce,
+    projection_head,
+    sample_rows,
+)
 from hgzoo.registry import Paper, register
 
 PAPER = Paper(
@@ -34,41 +40,13 @@ PAPER = Paper(
 Order = Annotated[int, Field(ge=2)]
 
 
-def pool(hg: Hypergraph, y: Tensor, order: int, *, symmetric: bool = False) -> Tensor:
-    """Ō: the contraction with ``T + I``, over the degree or, if ``symmetric``, over its roots."""
-    degree = (hg.node_degrees + 1)[:, None]
-    scale = degree ** (-1 / order if symmetric else -1)
-    y = scale * y if symmetric else y
-    return scale * (contract(hg, y, order) + y ** (order - 1))
-
-
-class TensorConv(nn.Module):
-    """Eq. 6: ``Ō(X U) Q``, outer-product pooling under a weight tensor of CP form.
-
-    Products of small inputs vanish, so the centred form ``(Ō(1 + X U) − Ō(1)) Q`` keeps the terms
-    of lower degree too.
-    """
-
-    def __init__(self, in_dim: int, out_dim: int, *, order: int, centred: bool, symmetric: bool):
-        super().__init__()
-        self.centred, self.pool = centred, partial(pool, order=order, symmetric=symmetric)
-        self.align = Linear(in_dim, out_dim, bias=False)
-        self.mix = Linear(out_dim, out_dim, bias=False)
-
-    def forward(self, hg: Hypergraph, x: Features) -> Tensor:
-        y = self.align(x)
-        if self.centred:
-            return self.mix(self.pool(hg, 1 + y) - self.pool(hg, y.new_ones(len(y), 1)))
-        return self.mix(self.pool(hg, y))
-
-
 class TwoViews(nn.Module):
     """A GCN on the 2-projection (the anchor view), and tensor layers on the hyperedges."""
 
     def __init__(self, in_dim: int, out_dim: int, model: "TPGCL") -> None:
         super().__init__()
         self.cliques, self.embedding = model.cliques, model.embedding
-        self.anchor = Stack(partial(Convolution, bias=False), model.widths(in_dim, out_dim))
+        self.anchor = Stack(partial(GCNConv, bias=False), model.widths(in_dim, out_dim))
         layer = partial(
             TensorConv, order=model.order, centred=model.centred, symmetric=model.symmetric
         )
@@ -96,7 +74,7 @@ class ViewContrast(nn.Module):
         return info_nce(u, v, self.model.tau, same_view=self.model.same_view_negatives)
 
 
-@register("tp-gcl", paper=PAPER)
+@register("tp-gcl", paper=PAPER, title="TP-GCL")
 @dataclass(kw_only=True, eq=False)
 class TPGCL(SelfSupervisedEstimator):
     """Contrast of a graph view with a view through the adjacency tensor.

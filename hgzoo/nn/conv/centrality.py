@@ -8,12 +8,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from hgzoo.core import Hypergraph, derived
+from hgzoo.core import Hypergraph, structural
 
 _STEPS, _DAMPING = 50, 0.85
 
 
-@derived
+@structural
 def within_order(hg: Hypergraph) -> Tensor:
     """``(memberships, 4)``: (1 + the number of distinct smaller values in e) / |e|."""
     nodes, ids, offsets = (

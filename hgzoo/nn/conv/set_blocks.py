@@ -6,8 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from hgzoo.core import Attention, Pattern, SparseMatrix
-from hgzoo.nn import Linear
-from hgzoo.nn.layers import glorot
+from hgzoo.nn.layers import Linear, glorot
 
 
 class Sets(NamedTuple):

@@ -1,4 +1,4 @@
-"""Eq. 2 to 4: the adjacency tensor T of order m, applied without being formed.
+"""TP-GCL's Eq. 2 to 4: the adjacency tensor T of order m, applied without being formed.
 
 A hyperedge of c ≤ m members puts ``c / α(c, m)`` on every index tuple whose values are exactly its
 members. A larger one is spread evenly over the tuples of m distinct members. Either way the slice
@@ -11,8 +11,7 @@ import torch
 from scipy.special import comb
 from torch import Tensor
 
-from hgzoo.core import Hypergraph, SparseMatrix, aggregator, derived
-from hgzoo.nn import sum_to_hyperedges
+from hgzoo.core import Hypergraph, SparseMatrix, aggregator, derived, sum_to_hyperedges
 
 _FLOAT32_ORDER = 4  # above it, the alternating sums cancel too much for float32
 

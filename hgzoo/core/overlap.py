@@ -1,4 +1,4 @@
-"""Eq. 1 to 3: homogeneity, overlappness and masking, which depend on the hypergraph alone.
+"""How much hyperedges overlap: CHGNN's homogeneity and overlappness, its Eq. 1 and 2.
 
 Each measure is read off the rows of a product of the incidence matrix with itself, which can be
 quadratic. Rows are worked out exactly, cheapest first, within a linear budget. The rest, if any,
@@ -13,8 +13,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from hgzoo.core import Hypergraph, derived, inherited
-from hgzoo.nn import sum_to_nodes
+from hgzoo.core.derivation import derived
+from hgzoo.core.hypergraph import Hypergraph
+from hgzoo.core.propagation import sum_to_nodes
+from hgzoo.core.sampling import inherited
 
 Rows = NDArray[np.int64]
 
@@ -27,7 +29,7 @@ _RANK_DRAWS = 128  # per node
 @inherited("hyperedge")
 def homogeneity(hg: Hypergraph) -> Tensor:
     """Eq. 1: the sigmoid of how many hyperedges hold a pair of e's members, on average."""
-    size, weight = hg.hyperedge_sizes.double().numpy(), hg.weights.double().numpy()
+    size, weight = hg.hyperedge_sizes.double().numpy(), hg.weights.detach().double().numpy()
     incidence, mean = hg.incidence().astype(np.float64), np.zeros(hg.num_hyperedges)
     members = incidence.T.tocsr()
     is_left = size > 1
@@ -50,22 +52,6 @@ def overlappness(hg: Hypergraph) -> Tensor:
     if len(left := np.flatnonzero(np.isnan(union))):
         union[left] = _sketched_unions(incidence[left], members)
     return sum_to_nodes(hg, hg.hyperedge_sizes) / torch.from_numpy(union).float().clamp(min=1)
-
-
-@inherited("node")
-def masking_probability(hg: Hypergraph, p_node: float, p_tau: float) -> Tensor:
-    """Eq. 3 as its text intends: ``min(p_node (w − w_min) / (w_mean − w_min), p_τ)``.
-
-    Here ``w = log overlappness``, so the nodes that overlap least are masked least.
-    """
-    overlap = overlappness(hg)
-    connected, probability = overlap > 0, torch.zeros_like(overlap)
-    if connected.any():
-        w = overlap[connected].log()
-        excess = w - w.min()
-        relative = excess / excess.mean() if excess.max() > 1e-6 else 1.0  # else 0/0
-        probability[connected] = p_node * relative
-    return probability.clamp(max=p_tau)
 
 
 def _affordable_rows(

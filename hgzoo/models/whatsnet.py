@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor, nn
 
-from hgzoo.core import Features, Hypergraph, derived
+from hgzoo.core import Features, Hypergraph
 from hgzoo.estimators import Count, Positive, Probability, Spread, SupervisedEstimator
-from hgzoo.models.whatsnet.centrality import within_order
-from hgzoo.models.whatsnet.set_blocks import ISAB, MAB, Sets
-from hgzoo.nn import AttributeScaler, Encoder, Linear, check_heads, dropout
+from hgzoo.models.ast import HALVES
+from hgzoo.nn import AttributeScaler, Encoder, Linear, WHATsNetConv, check_heads, dropout
 from hgzoo.nn.layers import glorot
 from hgzoo.nn.readouts import Widths
 from hgzoo.registry import Paper, register
@@ -24,38 +23,25 @@ PAPER = Paper(
 )
 
 
-class WithinAttention(nn.Module):
-    """Half a layer: ``s ← Lin(MAB(s, ISAB(ISAB(V + Lin(P)))))`` for each set's state s."""
-
-    def __init__(self, encoding_dim: int, model: "WHATsNet") -> None:
-        super().__init__()
-        dim, self.dropout = model.hidden_dim, model.dropout
-        self.position = Linear(encoding_dim, dim)
-        self.blocks = nn.ModuleList(ISAB(dim, model.heads, model.points) for _ in range(2))
-        self.pooling, self.last = MAB(dim, model.heads), Linear(dim, dim)
-
-    def forward(self, sets: Sets, states: Tensor, members: Tensor, encoding: Tensor) -> Tensor:
-        members = members + self.position(encoding)
-        for block in self.blocks:
-            members = block(sets, members)
-        pooled = self.pooling.pool(sets, states, dropout(members, self.dropout, self.training))
-        return self.last(dropout(pooled, self.dropout, self.training))
-
-
 class WHATsNetEncoder(Encoder):
     """Layers of nodes to hyperedges and back. Hyperedges start alike, but for their features."""
 
     def __init__(self, in_dim: int, out_dim: int, model: "WHATsNet", task: Task | None) -> None:
         super().__init__()
         dim, self.input_dropout = model.hidden_dim, model.input_dropout
-        self.shape = model.heads, model.points
         self.attributes = AttributeScaler(getattr(task, "widths", Widths()))
         own, each = self.attributes.dims
         self.first, self.start = Linear(in_dim, dim), Linear(own, dim) if own else None
         self.seed = glorot(1, dim)  # from zeros, the first query would have nothing to learn
-        self.to_hyperedges, self.to_nodes = (
-            nn.ModuleList(WithinAttention(4 + each, model) for _ in range(model.num_layers))
-            for _ in range(2)
+        self.layers = nn.ModuleList(
+            WHATsNetConv(
+                dim,
+                heads=model.heads,
+                points=model.points,
+                dropout=model.dropout,
+                membership_dim=each,
+            )
+            for _ in range(model.num_layers)
         )
         #: A readout takes the hyperedges' states, too. Else the nodes' give the outputs.
         self.last = (
@@ -64,18 +50,14 @@ class WHATsNetEncoder(Encoder):
 
     def states(self, hg: Hypergraph, x: Features) -> tuple[Tensor, Tensor]:
         """``(nodes, d)`` and ``(hyperedges, d)``."""
-        h, encoding = self.first(dropout(x, self.input_dropout, self.training)), within_order(hg)
-        y = self.seed.expand(hg.num_hyperedges, -1)
+        h = self.first(dropout(x, self.input_dropout, self.training))
+        y, each = self.seed.expand(hg.num_hyperedges, -1), None
         if any(self.attributes.widths):
             own, each = self.attributes(hg)
-            y, encoding = (
-                y + self.start(own) if self.start else y,
-                torch.cat([encoding, each], dim=1),
-            )
-        (hyperedges, nodes), by_node = _sets(hg, *self.shape), hg.members.transpose_values
-        for gather, spread in zip(self.to_hyperedges, self.to_nodes, strict=True):
-            y = gather(hyperedges, y, hg.members.at_columns(h), encoding)
-            h = spread(nodes, h, by_node(hg.members.at_rows(y)), by_node(encoding))
+            y = y + self.start(own) if self.start else y
+        for layer in self.layers:
+            assert isinstance(layer, WHATsNetConv)
+            h, y = layer.states(hg, h, y, each)
         return h, y
 
     def embed(self, hg: Hypergraph, x: Features) -> Tensor:
@@ -83,12 +65,6 @@ class WHATsNetEncoder(Encoder):
 
     def forward(self, hg: Hypergraph, x: Features) -> Tensor:
         return self.last(self.embed(hg, x)) if self.last else torch.cat(self.states(hg, x))
-
-
-@derived
-def _sets(hg: Hypergraph, heads: int, points: int) -> list[Sets]:
-    """The memberships of each hyperedge, and of each node."""
-    return [Sets.of(side, heads, points) for side in (hg.members, hg.members.transposed[0])]
 
 
 @register("whatsnet", paper=PAPER)
@@ -104,6 +80,7 @@ class WHATsNet(SupervisedEstimator):
 
     uses_weights = False
     uses_attributes = True
+    renamed_weights = HALVES
 
     self_loops: bool = field(default=False, init=False)  # a node's own state is its query
     lr: Positive = 0.003

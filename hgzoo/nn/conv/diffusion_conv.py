@@ -1,0 +1,68 @@
+"""The diffusion layer of MVGRL (Hassani and Khasahmadi, 2020)."""
+
+import math
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from hgzoo.core import (
+    Hypergraph,
+    normalized_adjacency,
+)
+from hgzoo.nn.convolutions import (
+    Convolution,
+    chebyshev_sum,
+)
+
+
+class PageRankDiffusion:
+    """``S = α (I − (1 − α) Â)⁻¹``, which is dense, as a Chebyshev series in Â::
+
+        S = α / c · (I + 2 Σ_k r^k T_k(Â)),   c = √(1 − (1 − α)²),   r = (1 − c) / (1 − α)
+
+    For α = 0.2 each term halves the error, where a term of the power series takes off a fifth.
+    """
+
+    def __init__(self, hg: Hypergraph, *, alpha: float, steps: int) -> None:
+        c = math.sqrt(1 - (1 - alpha) ** 2)
+        r = (1 - c) / (1 - alpha)
+        self.weights = [alpha / c * (2 * r**k if k else 1) for k in range(steps + 1)]
+        self.adjacency, self.is_fixed = normalized_adjacency(hg), not hg.has_trainable_weights
+
+    def __matmul__(self, x: Tensor) -> Tensor:
+        return _Symmetric.apply(self, x) if self.is_fixed else self.series(x)
+
+    def series(self, x: Tensor) -> Tensor:
+        return chebyshev_sum(self.adjacency, [x] * len(self.weights), self.weights)
+
+
+class _Symmetric(torch.autograd.Function):
+    """S is its own transpose, so autograd need not follow the terms."""
+
+    @staticmethod
+    def forward(ctx: Any, diffusion: PageRankDiffusion, x: Tensor) -> Tensor:
+        ctx.diffusion = diffusion
+        return diffusion.series(x)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
+        return None, ctx.diffusion @ grad
+
+
+class DiffusionConv(Convolution):
+    """MVGRL's layer, ``(nodes, in_dim) -> (nodes, out_dim)``: personalised PageRank on GCN's Â::
+
+        Y = S X Θ + b,   S = α (I − (1 − α) Â)⁻¹
+
+    Args:
+        in_dim: the width of a node's row before the layer.
+        out_dim: and after it.
+        alpha: the probability of a restart.
+        steps: terms of the series for S. For α = 0.2 its error is below ``2^-steps``.
+    """
+
+    def __init__(self, in_dim: int, out_dim: int, *, alpha: float = 0.2, steps: int = 7) -> None:
+        diffusion = partial(PageRankDiffusion, alpha=alpha, steps=steps)
+        super().__init__(in_dim, out_dim, operator=diffusion)

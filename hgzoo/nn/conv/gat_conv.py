@@ -1,0 +1,53 @@
+"""The layer of GAT (Veličković et al., 2018)."""
+
+import torch
+from torch import Tensor, nn
+
+from hgzoo.core import Features, Hypergraph
+from hgzoo.nn.attention import HeadScores, drop_attention, neighbour_attention
+from hgzoo.nn.layers import Layer, Linear, project
+from hgzoo.nn.pointwise import dropout
+
+
+class GATConv(Layer):
+    """GAT's layer on the 2-projection, ``(nodes, in_dim) -> (nodes, out_dim)``. For each head::
+
+        z = x Θ;   α_vu ∝ (A + I)_vu · exp(LeakyReLU(a₁·z_v + a₂·z_u));   y_v = Σ_u α_vu z_u + b
+
+    GraphMAE is made of this layer too.
+
+    Args:
+        in_dim: the width of a node's row before the layer.
+        out_dim: and after it. The heads share it, side by side.
+        heads: their number.
+        dropout: on α.
+        value_dropout: on the z that α averages.
+        max_pairs: if the hyperedges hold more ordered pairs, neighbours are sampled.
+    """
+
+    def __init__(
+        self,
+        in_dim: int,
+        out_dim: int,
+        *,
+        heads: int = 1,
+        dropout: float = 0.0,
+        value_dropout: float = 0.0,
+        max_pairs: int = 500_000,
+    ) -> None:
+        super().__init__()
+        self.dropout, self.value_dropout, self.max_pairs = dropout, value_dropout, max_pairs
+        self.linear = Linear(in_dim, out_dim, bias=False)
+        self.target, self.source = HeadScores(out_dim, heads), HeadScores(out_dim, heads)
+        self.bias = nn.Parameter(torch.zeros(out_dim))
+
+    def forward(self, hg: Hypergraph, x: Features) -> Tensor:
+        return self.propagate(hg, self.linear(x))
+
+    def propagate(self, hg: Hypergraph, z: Tensor) -> Tensor:
+        """What ``forward`` gives, from ``z = x Θ``."""
+        scores = project(z, torch.cat([self.target.matrix(), self.source.matrix()], dim=1))
+        target, source = scores.chunk(2, dim=1)
+        attention = neighbour_attention(hg, target, source, self.max_pairs)
+        attention = drop_attention(attention, self.dropout, self.training)
+        return (attention @ dropout(z, self.value_dropout, self.training)) + self.bias
