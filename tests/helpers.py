@@ -2,7 +2,9 @@
 
 import os
 import time
+import warnings
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
 import pytest
@@ -98,6 +100,16 @@ def cosines(a, b):
 def close(actual, expected, tolerance=1e-4):
     expected = torch.as_tensor(expected, dtype=actual.dtype)
     torch.testing.assert_close(actual, expected, atol=tolerance, rtol=tolerance)
+
+
+def import_peer(name):
+    """Imports DHG or PyG quietly. PyG 2.8 calls ``torch.jit.script``, which torch 2.16 lacks."""
+    script = getattr(torch.jit, "script", lambda definition: definition)
+    with (
+        warnings.catch_warnings(action="ignore"),
+        patch.object(torch.jit, "script", script, create=True),
+    ):
+        return pytest.importorskip(name)
 
 
 def command(line, **env):

@@ -87,6 +87,8 @@ class Layout:
 
     def sample_dots(self, left: Tensor, right: Tensor) -> Tensor:
         """``left[row] · right[column]`` for each entry."""
+        if left.dtype != right.dtype or left.element_size() < 4:  # under autocast
+            return self.sample_dots(left.float(), right.float()).to(left.dtype)
         zeros = left.new_zeros(self.nnz)
         if not self.nnz:
             return zeros

@@ -51,7 +51,8 @@ def checked_level(name: str, level: Any) -> tuple[str, float]:
         number = float(level)
     except (TypeError, ValueError):
         number = math.nan
-    if not 0 <= number <= (most := PERTURBATIONS[name].most):
+    most = PERTURBATIONS[name].most
+    if not 0 <= number <= most:
         raise InputError(f"{name} takes a number from 0 to {most}, such as 0.2, not {level!r}")
     return name, number
 

@@ -69,7 +69,7 @@ class GradientEstimator(HyperedgeEstimator):
 
         Each of the ``groups`` has ``params``, ``lr`` and ``weight_decay``, as torch takes them.
         """
-        return (torch.optim.AdamW if self.decoupled_decay else torch.optim.Adam)(groups)
+        return (torch.optim.AdamW if self.decoupled_decay else torch.optim.Adam)(groups, fused=True)
 
     def decay_of(self, parameter: str) -> float | None:
         """The weight decay of a parameter, by its name under ``encoder.`` or ``objective.``."""

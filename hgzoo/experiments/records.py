@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -150,14 +150,24 @@ def as_text(value: JsonValue) -> str:
 
 def to_frame(records: list[Record], first_seed: int, efficiency: bool = False) -> pd.DataFrame:
     """A row for each run that has ended, with the ``COSTS`` on request. They are of one task."""
-    rows = [{"model": r.model, "dataset": r.dataset, "run": r.seed - first_seed} for r in records]
-    frame = with_outcomes(pd.DataFrame(rows), records, COSTS * efficiency)
+    frame = tabulate(
+        records,
+        lambda r: {"model": r.model, "dataset": r.dataset, "run": r.seed - first_seed},
+        lambda r: {key: getattr(r, key) for key in COSTS if efficiency},
+    )
     return frame[frame["status"] != PLANNED].reset_index(drop=True)
 
 
-def with_outcomes(names: pd.DataFrame, records: list[Record], costs: Iterable[str]) -> pd.DataFrame:
-    """After the ``names`` of the ``records``: what was varied, the scores, and those ``costs``."""
-    outcomes = pd.DataFrame([r.row() | {key: getattr(r, key) for key in costs} for r in records])
-    varied = pd.DataFrame([r.varied for r in records], index=names.index)
-    clashes = {key: f"param_{key}" for key in varied if key in names or key in outcomes}
-    return pd.concat([names, varied.rename(columns=clashes), outcomes], axis=1)
+Cells = Callable[[Record], dict[str, Any]]
+
+
+def tabulate(records: list[Record], first: Cells, last: Cells) -> pd.DataFrame:
+    """For each record: the ``first`` cells, what was varied, the outcome, and the ``last``."""
+    frame = pd.DataFrame([first(r) | r.row() | last(r) for r in records])
+    axes = dict.fromkeys(axis for record in records for axis in record.axes)
+    for place, axis in enumerate(axes, start=len(first(records[0]))):
+        name = f"param_{axis}" if axis in frame else axis
+        values = pd.Series([record.varied.get(axis) for record in records], dtype=object)
+        # Beside a gap, pandas would make floats of whole numbers.
+        frame.insert(place, name, values if values.isna().any() else values.infer_objects())
+    return frame

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from hgzoo.data.perturbations import PERTURBATIONS
 from hgzoo.experiments.records import Record
 from hgzoo.experiments.statistics import boards
 from hgzoo.reports.efficiency import efficiency_tables
@@ -22,7 +23,9 @@ class Contents:
     def tables(self, *, efficiency: bool = False) -> list[ReportTable]:
         """The scores and then, on request, the costs."""
         scores = summaries(self.boards) + [t for study in self.studies for t in study.tables()]
-        costed = [*self.boards, *(study.board for study in self.studies)]
+        # Perturbations hardly change the costs, so theirs are shown only if there are no others.
+        swept = [study.board for study in self.studies if not PERTURBATIONS.keys() >= {*study.axes}]
+        costed = [*self.boards, *swept] or [study.board for study in self.studies]
         return scores + [t for board in costed if efficiency for t in efficiency_tables(board)]
 
     def curves(self) -> list[list[Study]]:

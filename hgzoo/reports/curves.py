@@ -25,17 +25,22 @@ class Line(NamedTuple):
     """The scores of the runs at each value of an axis, in the unit that is shown."""
 
     scores: Sequence[Sequence[float]]
-    is_constant: bool = False  #: Its model lacks the parameter.
+    is_constant: bool = False  #: The axis does not apply to its model.
 
 
 def draw_lines(
     axes: Axes, values: Sequence[Any], lines: Mapping[str, Line], order: Sequence[str] = ()
-) -> None:
-    """Means and standard deviations. The place of a line's name in ``order`` sets its look."""
+) -> dict[str, Any]:
+    """Draws means and standard deviations, and returns what a legend shows for each name.
+
+    The place of a name in ``order`` sets its look, so that several panels can agree.
+    """
+    drawn: dict[str, Any] = {}
+    varied = [name for name, line in lines.items() if not line.is_constant]
     is_curve = are_numbers(values)
     places = np.array(values if is_curve else range(len(values)), float)
     looks = {name: look for name, *look in zip(order or lines, cycle(range(10)), cycle(_MARKERS))}
-    for number, (name, line) in enumerate(lines.items()):
+    for name, line in lines.items():
         means = np.array([fmean(own) if own else math.nan for own in line.scores])
         spreads = np.array([stdev(own) if own[1:] else 0 for own in line.scores])
         look: dict[str, Any] = {
@@ -43,15 +48,20 @@ def draw_lines(
             "marker": looks[name][1],
             "markersize": 4,
         }
+        if line.is_constant and not is_curve:
+            drawn[name] = axes.axhline(means[0], color=look["color"], linestyle="--", label=name)
+            continue
         if not is_curve:  # side by side, so that the bars do not hide each other
-            shift = 0.5 * ((number + 0.5) / len(lines) - 0.5)
-            axes.errorbar(places + shift, means, spreads, linestyle="", label=name, **look)
+            shift = 0.5 * ((varied.index(name) + 0.5) / len(varied) - 0.5)
+            drawn[name] = axes.errorbar(
+                places + shift, means, spreads, linestyle="", label=name, **look
+            )
             continue
         if line.is_constant:
             look |= {"marker": "", "linestyle": "--"}
         is_known = ~np.isnan(means)  # models may be swept over different values
         x, means, spreads = places[is_known], means[is_known], spreads[is_known]
-        axes.plot(x, means, label=name, **look)
+        [drawn[name]] = axes.plot(x, means, label=name, **look)
         axes.fill_between(
             x, means - spreads, means + spreads, color=look["color"], alpha=0.13, lw=0
         )
@@ -60,7 +70,10 @@ def draw_lines(
     if not is_curve or len(values) <= _MOST_TICKS:
         axes.set_xticks(places, map(as_text, values))
         axes.minorticks_off()
+    if not is_curve:
+        axes.set_xlim(-0.5, len(values) - 0.5)
     axes.grid(axis="y", color="#e6e6e6")
+    return drawn
 
 
 def curves_figure(studies: list[Study]) -> Figure:
@@ -74,11 +87,11 @@ def curves_figure(studies: list[Study]) -> Figure:
     figure = Figure((3.8 * columns + key, 3.1 * rows), layout="constrained")
     handles: dict[str, Any] = {}
     for place, (title, values, lines) in enumerate(panels, 1):
-        axes = figure.add_subplot(rows, columns, place)
-        draw_lines(axes, values, lines, names)
+        shared = figure.axes[0] if figure.axes and len(studies) == 1 else None
+        axes = figure.add_subplot(rows, columns, place, sharey=shared)
+        handles |= draw_lines(axes, values, lines, names)
         axes.set(xlabel=axis, ylabel=studies[0].records[0].metric.header)
         axes.set_title(title, size=9)
-        handles |= dict(zip(lines, axes.containers or axes.lines, strict=True))
     figure.legend(
         [*handles.values()], [*handles], loc="outside right upper", frameon=False, ncols=stacks
     )
@@ -92,7 +105,7 @@ def caption(studies: list[Study]) -> str:
         "Lines are means over the runs, and bands their standard deviations.",
     )
     if any(axis not in r.varied for study in studies for r in study.records):
-        text += f" A model with a dashed line has no {axis}."
+        text += " A model with a dashed line was not varied."
     return f"{studies[0].records[0].metric.title} against {axis}. {text}"
 
 

@@ -28,7 +28,8 @@ def efficiency_tables(board: Leaderboard) -> list[ReportTable]:
         for model, cell in board.cells.items()
     ]
     task = "" if board.style.has_quotes else f" of {board.task}"
-    title = f"Efficiency{task} on {board.dataset}"
+    axes = " and ".join(next(iter(board.cells.values())).records[0].axes)
+    title = f"Efficiency{task}{axes and ' by '}{axes} on {board.dataset}"
     table = ReportTable(f"{title}, {board.protocol}", ["Model", *_COLUMNS], rows, _NOTE, title)
     return [table.without_empty_columns()]
 

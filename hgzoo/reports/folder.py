@@ -9,7 +9,7 @@ import pandas as pd
 
 from hgzoo.data.io.paths import user_path, write_atomically, writing
 from hgzoo.errors import InputError
-from hgzoo.experiments.records import COSTS, with_outcomes
+from hgzoo.experiments.records import COSTS, tabulate
 from hgzoo.experiments.statistics import rankings
 from hgzoo.experiments.store import Store
 from hgzoo.registry.presets import choose
@@ -78,14 +78,15 @@ class Report:
         return [target / name for name in files]
 
     def _frame(self) -> pd.DataFrame:
-        runs = self.records
-        names = pd.DataFrame(
-            {"model": r.model, "dataset": r.dataset, "protocol": r.protocol, "seed": r.seed}
-            for r in runs
+        costs = [key for key in COSTS if any(getattr(r, key) is not None for r in self.records)]
+        return tabulate(
+            self.records,
+            lambda r: {key: getattr(r, key) for key in ("model", "dataset", "protocol", "seed")},
+            lambda r: (
+                {key: getattr(r, key) for key in ("peak_memory_bytes", *costs)}
+                | {"params": json.dumps(r.params)}
+            ),
         )
-        costs = [key for key in COSTS if any(getattr(r, key) is not None for r in runs)]
-        frame = with_outcomes(names, runs, ["peak_memory_bytes", *costs])
-        return frame.assign(params=[json.dumps(r.params) for r in runs])
 
 
 def report(

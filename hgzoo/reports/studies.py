@@ -81,7 +81,7 @@ class Study:
         ]
         notes = [marks_note(rows), overlap_note([board])]
         if lacking := {self.naming.model(r): None for r in self.records if axis not in r.varied}:
-            notes.append(f"Without {axis}, and so the same in each column: {', '.join(lacking)}.")
+            notes.append(f"Not varied, and so the same in each column: {', '.join(lacking)}.")
         title = f"{board.metric.header} by {axis} on {board.dataset}, {board.protocol}"
         header = ["Model", *map(as_text, values)]
         note = " ".join(filter(None, notes))
@@ -92,7 +92,9 @@ class Study:
         for row, cell in zip(table.rows, self.board.cells.values(), strict=True):
             first, entry = firsts.setdefault(cell.records[0].model, cell), Entry("")
             if first is not cell and first.good and cell.good:
-                gap = fmean(cell.scores()) - fmean(first.scores())
+                # As printed, so that the figures add up.
+                own, other = (float(metric.format(fmean(c.scores()))) for c in (cell, first))
+                gap = (own - other) / metric.scale
                 entry = Entry("+" * (gap >= 0) + metric.format(gap), metric.scale * gap)
             rows.append([*row[:2], entry, *row[2:]])
         if len(firsts) == len(rows):

@@ -1,4 +1,4 @@
-"""The models' class defaults beside logistic regression, for docs/models.md.
+"""The models' class defaults beside logistic regression, for docs/defaults.md.
 
 python -m tests.benchmarks.defaults FOLDER [--out DIR]
 

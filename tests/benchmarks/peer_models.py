@@ -1,17 +1,16 @@
 """The peers' models, as their documentation builds them, on hgzoo's datasets."""
 
 import time
-import warnings
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import nn
 
-with warnings.catch_warnings():
-    warnings.simplefilter("ignore")
-    import dhg
-    from torch_geometric.nn import GATConv, HypergraphConv
+from tests.helpers import import_peer
+
+dhg, pyg = import_peer("dhg"), import_peer("torch_geometric.nn")
+GATConv, HypergraphConv = pyg.GATConv, pyg.HypergraphConv
 
 WIDTH = 64
 LAYOUTS = {"dense": torch.clone, "COO": torch.Tensor.to_sparse, "CSR": torch.Tensor.to_sparse_csr}

@@ -61,6 +61,37 @@ def test_it_has_tests_of_its_own(name):
     assert (Path(__file__).parent / f"test_{name.replace('-', '')}.py").exists()
 
 
+def test_patience_ends_a_training_that_does_not_gain(make):
+    if "patience" not in make().get_params():
+        assert make().kind == "closed-form" or make().name == "hypeboy"
+        return
+    data, epochs = planted(), []
+    make(epochs=40, patience=1, lr=1e-30).fit(data, data.split(), on_epoch=epochs.append)
+    *gains, last = (epoch.loss for epoch in epochs)
+    assert gains == sorted(gains, reverse=True)
+    assert last >= gains[-1]
+
+
+def test_its_plain_network_is_the_one_that_fit_trains(make):
+    if (model := make()).kind == "closed-form":
+        return
+    data = planted(sparse=True)
+    hg, split = data.hypergraph, data.split()
+    network = hgzoo.create_network(model.name, hg, 3, **model.get_params())
+    fitted = model.fit(data, split).network_
+    is_label_free = model.kind == "self-supervised"
+    labels = [] if is_label_free else [split.train, data.labels[split.train]]
+    network.loss(hg, *labels).backward()
+    assert all(p.grad.isfinite().all() for p in network.encoder.parameters())
+
+    network.eval().encoder.load_state_dict(fitted.encoder.state_dict())
+    expected = model.embed(hg) if is_label_free else model.decision_function(hg)
+    answer = network.embed if is_label_free else network
+    for x in (None, hg.features.clone(), hg.features.to_dense()):
+        np.testing.assert_allclose(answer(hg, x).detach().cpu(), expected, atol=1e-4)
+    assert network(hg).shape == (90, 3)
+
+
 def test_it_learns(make):
     learns(make, floor=0.75)
 
@@ -184,7 +215,6 @@ OTHER_VALUES = {
     "max_pairs": 1,
     "max_steps": 1,
     "normalize": "rows",
-    "patience": 1,
     "p_tau": 0.05,
     "sample_size": 10,
     "stalks": 2,
@@ -220,7 +250,7 @@ def test_every_constructor_parameter_changes_something(name):
         variants.append({"batch_size": 45})
     idle = [
         key
-        for key in hgzoo.create_model(name).get_params().keys() - {"device"}
+        for key in hgzoo.create_model(name).get_params().keys() - {"device", "patience"}
         if not any(matters(key, variant, data) for data in datasets for variant in variants)
     ]
     assert idle == (["seed"] if name in ("hypernd", "zen") else [])  # those draw nothing

@@ -26,9 +26,9 @@ def printed(folder, options):
 def test_latex_has_the_best_in_bold_and_the_second_underlined(folder):
     text = printed(folder, "--format latex --dataset cora --models mlp,my_net,gcn")
     assert [line.split(" & ")[:2] for line in text.splitlines()[8:11]] == [
-        ["mlp", r"\underline{69.3 $\pm$ 3.5}"],
+        ["MLP", r"\underline{69.3 $\pm$ 3.5}"],
         [r"my\_net", r"\textbf{71.0 $\pm$ 1.0}"],
-        ["gcn", r"9.0 $\pm$ 1.0$^\dagger$"],
+        ["GCN", r"9.0 $\pm$ 1.0$^\dagger$"],
     ]
     assert escape("[č数\\") == r"{[}{\v{c}}(U+6570)\textbackslash{}"
 

@@ -28,7 +28,7 @@ def contract(hg: Hypergraph, y: Tensor, order: int) -> Tensor:
     for members, weights in _small_groups(hg, order):
         rows = y.index_select(0, members.flatten()).unflatten(0, members.shape)
         messages = _small_messages(rows, order) * weights[:, None]
-        total = total.index_add(0, members.flatten(), messages.flatten(0, 1))
+        total = total.index_add(0, members.flatten(), messages.flatten(0, 1).to(total.dtype))
     return total.to(dtype)
 
 
