@@ -93,7 +93,7 @@ class Predictor:
 
         Args:
             model: a name; by default ``auto``.
-            config, params: as for :func:`hgzoo.bench`. They win over the ``options``.
+            config: as for :func:`hgzoo.bench`, and so is ``params``. Both win over the ``options``.
             destination: where it will be saved. Unless a task was named, a fit without labels
                 may not replace one that had some.
             options: those of the constructor and of :func:`hgzoo.create_model`.
@@ -162,7 +162,7 @@ class Predictor:
         Args:
             folds: with five, ``auto`` answers from the folds of its own fit. Hyperedge prediction
                 draws as many splits instead.
-            jobs, on_progress: as for :func:`hgzoo.bench`.
+            jobs: as for :func:`hgzoo.bench`, and so is ``on_progress``.
         """
         check_count(folds, "folds", least=2)
         is_fitted = self._labelled is not None and self._labelled() is data

@@ -139,7 +139,7 @@ class Estimator(ABC):
         """The metrics of the task of the fit, such as ``accuracy`` and ``macro_f1``.
 
         Args:
-            data, split: as they were given to ``fit``.
+            data: as it was given to ``fit``, and likewise ``split``.
             scored: the positions to score; by default ``split.test``.
         """
         expect(data, Dataset, "evaluate")

@@ -161,7 +161,7 @@ class Run:
             num_searched=len(withheld),
             file=None if file is None else str(file),
             papers=list(filter(None, papers)),
-            model_title=title_of(type(self.model)),
+            model_title=title_of(type(self.model)) if isinstance(self.model, Estimator) else "",
             dataset_title=listed.title if listed else "",
         )
 

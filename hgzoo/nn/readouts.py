@@ -16,6 +16,7 @@ from hgzoo.core import (
     derived,
 )
 from hgzoo.core.attributes import selection, side_by_side
+from hgzoo.data.levels import boundaries_of
 from hgzoo.errors import InputError
 from hgzoo.nn.layers import Linear
 from hgzoo.nn.pointwise import dropout
@@ -154,7 +155,7 @@ def _member_means(hg: Hypergraph) -> SparseMatrix:
 @derived
 def _pooling(hg: Hypergraph) -> list[SparseMatrix]:
     """The means over each hypergraph's nodes, and over its hyperedges."""
-    ids = hg.boundaries or [np.zeros(count, np.intp) for count in hg.members.shape[::-1]]
+    ids = boundaries_of(hg)
     sums = [SparseMatrix.from_scipy(selection(own, hg.num_hypergraphs).T) for own in ids]
     return [own.with_values(own.pattern.normalize(own.values)) for own in sums]
 

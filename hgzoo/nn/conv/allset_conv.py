@@ -50,7 +50,7 @@ class AllSetTransformerConv(Layer):
 
     Args:
         in_dim: the width of a node's row before the layer.
-        out_dim: and after it. The heads share it, side by side.
+        out_dim: the width after it. The heads share it, side by side.
         heads: their number.
         dropout: on h and on y.
     """
@@ -90,7 +90,7 @@ class AllDeepSetsConv(Layer):
 
     Args:
         in_dim: the width of a node's row before the layer.
-        out_dim: and after it.
+        out_dim: the width after it.
         dropout: within each MLP, and after it.
     """
 

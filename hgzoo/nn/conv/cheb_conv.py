@@ -54,7 +54,7 @@ class ChebConv(Layer):
 
     Args:
         in_dim: the width of a node's row before the layer.
-        out_dim: and after it.
+        out_dim: the width after it.
         degree: the last k; the first is 0.
     """
 

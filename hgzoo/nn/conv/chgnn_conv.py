@@ -19,7 +19,7 @@ class CHGNNConv(Layer):
 
     Args:
         in_dim: the width of a node's row before the layer.
-        out_dim: and after it.
+        out_dim: the width after it.
         weighted: if not, every homo(e) is 1.
         mean: divide a node's weights homo(e) by their sum.
     """

@@ -58,7 +58,7 @@ class DiffusionConv(Convolution):
 
     Args:
         in_dim: the width of a node's row before the layer.
-        out_dim: and after it.
+        out_dim: the width after it.
         alpha: the probability of a restart.
         steps: terms of the series for S. For α = 0.2 its error is below ``2^-steps``.
     """

@@ -18,7 +18,7 @@ class GATConv(Layer):
 
     Args:
         in_dim: the width of a node's row before the layer.
-        out_dim: and after it. The heads share it, side by side.
+        out_dim: the width after it. The heads share it, side by side.
         heads: their number.
         dropout: on α.
         value_dropout: on the z that α averages.

@@ -22,7 +22,7 @@ class HGNNConv(Layer):
 
     Args:
         in_dim: the width of a node's row before the layer.
-        out_dim: and after it.
+        out_dim: the width after it.
         bias: whether there is a b.
     """
 

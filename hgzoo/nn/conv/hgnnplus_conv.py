@@ -16,7 +16,7 @@ class HGNNPlusConv(Layer):
 
     Args:
         in_dim: the width of a node's row before the layer.
-        out_dim: and after it.
+        out_dim: the width after it.
         bias: whether there is a b.
     """
 

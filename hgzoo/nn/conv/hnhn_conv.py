@@ -25,7 +25,7 @@ class HNHNConv(Layer, Encoder):
 
     Args:
         in_dim: the width of a node's row before the layer.
-        out_dim: and after it.
+        out_dim: the width after it.
         state_dim: the width of h_e; by default ``out_dim``.
         alpha: above zero, large hyperedges count for more.
         beta: above zero, nodes of high degree count for more.

@@ -65,7 +65,7 @@ class HyperGCNConv(Layer):
 
     Args:
         in_dim: the width of a node's row before the layer.
-        out_dim: and after it.
+        out_dim: the width after it.
         mediators: join the other members to those two.
         fast: pick the graph once, with the hypergraph's own features as S (FastHyperGCN).
     """

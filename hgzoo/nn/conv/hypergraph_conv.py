@@ -25,7 +25,7 @@ class HypergraphConv(Convolution):
 
     Args:
         in_dim: the width of a node's row before the layer.
-        out_dim: and after it.
+        out_dim: the width after it.
         bias: whether there is a b.
     """
 
@@ -42,7 +42,7 @@ class HypergraphAttentionConv(Layer):
 
     Args:
         in_dim: the width of a node's row before the layer.
-        out_dim: and after it. The heads share it, side by side.
+        out_dim: the width after it. The heads share it, side by side.
         heads: their number.
         dropout: on H̃.
     """

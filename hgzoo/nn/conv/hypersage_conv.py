@@ -60,7 +60,7 @@ class HyperSAGEConv(Layer):
 
     Args:
         in_dim: the width of a node's row before the layer.
-        out_dim: and after it.
+        out_dim: the width after it.
         p: the exponent of the mean. Other than 1, it makes sparse features dense.
     """
 

@@ -30,7 +30,7 @@ class LEGCNConv(Layer):
 
     Args:
         in_dim: the width of a node's row before the layer.
-        out_dim: and after it.
+        out_dim: the width after it.
     """
 
     def __init__(self, in_dim: int, out_dim: int) -> None:

@@ -14,7 +14,7 @@ class SAGEConv(Layer):
 
     Args:
         in_dim: the width of a node's row before the layer.
-        out_dim: and after it.
+        out_dim: the width after it.
     """
 
     def __init__(self, in_dim: int, out_dim: int) -> None:

@@ -26,7 +26,7 @@ class TensorConv(Layer):
 
     Args:
         in_dim: the width of a node's row before the layer.
-        out_dim: and after it.
+        out_dim: the width after it.
         order: m. With 2, T is a weighted graph.
         centred: give ``(Ō(1 + X U) − Ō(1)) Q``. Products of small inputs vanish, and this form
             keeps the terms of lower degree too.

@@ -19,7 +19,7 @@ class UniGEncoderConv(Layer, Encoder):
 
     Args:
         in_dim: the width of a node's row before the layer.
-        out_dim: and after it.
+        out_dim: the width after it.
         hidden_dims: the widths of the MLP's hidden layers.
         dropout: after each of those.
         input_dropout: on X.

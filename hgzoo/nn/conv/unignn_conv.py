@@ -48,7 +48,7 @@ class UniSAGEConv(Layer):
 
     Args:
         in_dim: the width of a node's row before the layer.
-        out_dim: and after it.
+        out_dim: the width after it.
         use_norm: scale the rows of Y to length 1. The lengths count as constants in the gradient.
         bias: whether there is a b.
     """
@@ -110,7 +110,7 @@ class UniGATConv(UniSAGEConv):
 
     Args:
         in_dim: the width of a node's row before the layer.
-        out_dim: and after it. The heads share it, side by side.
+        out_dim: the width after it. The heads share it, side by side.
         heads: their number.
         dropout: on α.
         use_norm: scale the rows of Y to length 1. The lengths count as constants in the gradient.
