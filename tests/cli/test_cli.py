@@ -59,7 +59,7 @@ def test_json_and_csv_hold_the_same_runs():
     [
         ("table", "hgnn ", "67.2 ± 1.2"),
         ("markdown", "| hgnn |", "67.2 ± 1.2"),
-        ("latex", "hgnn &", r"67.2 $\pm$ 1.2"),
+        ("latex", "HGNN &", r"67.2 $\pm$ 1.2"),
     ],
 )
 def test_summaries_have_the_papers_figure_beside_ours(form, row, paper):

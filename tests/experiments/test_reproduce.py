@@ -62,14 +62,18 @@ def test_a_table_has_ours_the_papers_and_the_difference(declare, tmp_path):
     assert len(list(tmp_path.glob("runs/gcn-*"))) == 1
 
 
-def test_an_encoder_is_trained_once_a_seed_and_ablations_stay_out_of_reports(declare, tmp_path):
+def test_an_encoder_is_trained_once_a_seed_and_ablations_have_a_table_of_their_own(
+    declare, tmp_path
+):
     protocols = {"few": "per-class:2", "half": "ratio:0.5"}
     variants = {"as it is": {}, "narrow": {"hidden_dim": 4}}
     declare({"models": ["dgi"], "protocols": protocols}, {"models": ["dgi"], "variants": variants})
     assert command(f"reproduce trial --set epochs=2 --out {tmp_path}").exit_code == 0
     runs = [json.loads(file.read_text()) for file in tmp_path.glob("runs/*.json")]
-    assert (len(runs), len({run["fit_seconds"] for run in runs})) == (6, 2)
-    assert {run["params"]["hidden_dim"] for run in runs} == {256}
+    assert (len(runs), len({run["fit_seconds"] for run in runs})) == (8, 4)  # two encoders a seed
+    assert {run["params"]["hidden_dim"] for run in runs if not run["varied"]} == {256}
+    report = command(f"report {tmp_path} --format markdown").stdout
+    assert "| dgi (ablation=narrow) |" in report
 
 
 def test_each_kind_of_plot_is_drawn_with_its_scores_in_their_places(declare, tmp_path):
