@@ -60,7 +60,7 @@ def test_the_example_of_the_docs_installs_and_takes_every_step(tmp_path):
     for step in blocks["steps"].splitlines():
         step = step.replace(",citeseer,ca-cora", "").replace("chgnn-paper,tp-gcl", "hgnn")
         python(*step.split(), *quick.get(step.split()[1], "").split())
-    assert "lazy-walk & " in (tmp_path / "results" / "report" / "tables.tex").read_text()
+    assert "LazyWalk & " in (tmp_path / "results" / "report" / "tables.tex").read_text()
 
 
 def test_a_broken_entry_point_is_named_and_the_rest_load(tmp_path, monkeypatch):
