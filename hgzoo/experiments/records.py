@@ -29,7 +29,7 @@ FORMAT_VERSION = 2
 OK, PLANNED = "ok", "planned"
 
 
-class Record(BaseModel, frozen=True):
+class Record(BaseModel, frozen=True, protected_namespaces=()):  # it has a model_title
     """A run, before it starts or after it has ended. docs/experiments.md lists its fields."""
 
     hgzoo_format: int = FORMAT_VERSION
