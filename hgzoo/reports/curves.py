@@ -15,6 +15,7 @@ from hgzoo.data.io.paths import user_path, write_atomically, writing
 from hgzoo.experiments.records import OK, Record, as_text
 from hgzoo.reports.contents import Contents
 from hgzoo.reports.figures import render, style
+from hgzoo.reports.naming import setting
 from hgzoo.reports.studies import Study, are_numbers
 
 _MARKERS = "os^Dv<>PX"  # nine, so that they pair with the ten colours in ninety ways
@@ -100,10 +101,8 @@ def curves_figure(studies: list[Study]) -> Figure:
 
 def caption(studies: list[Study]) -> str:
     """Of their ``curves_figure``."""
-    axis, text = (
-        studies[0].curve_axis,
-        "Lines are means over the runs, and bands their standard deviations.",
-    )
+    axis = studies[0].curve_axis
+    text = "Lines are means over the runs, and bands their standard deviations."
     if any(axis not in r.varied for study in studies for r in study.records):
         text += " A model with a dashed line was not varied."
     return f"{studies[0].records[0].metric.title} against {axis}. {text}"
@@ -123,10 +122,8 @@ def save_curves(records: Iterable[Record], path: str | os.PathLike[str]) -> None
 def _panels(study: Study, axis: str) -> Iterable[tuple[str, list[Any], dict[str, Line]]]:
     """Several models are compared within a panel, and so are the settings of a single one."""
     naming, values, first = study.naming, study.values(axis), study.records[0]
-    title, is_alone = (
-        f"{naming.dataset(first)}, {first.protocol}",
-        len({r.model for r in study.records}) == 1,
-    )
+    title = f"{naming.dataset(first)}, {first.protocol}"
+    is_alone = len({r.model for r in study.records}) == 1
     others = [{k: v for k, v in r.varied.items() if k != axis} for r in study.records]
     distinct = list({repr(own): own for own in others}.values())
     # A model that lacks some of those axes is in every panel that agrees on the rest.
@@ -138,8 +135,7 @@ def _panels(study: Study, axis: str) -> Iterable[tuple[str, list[Any], dict[str,
                 name = naming.row(record, without=axis) if is_alone else naming.model(record)
                 by_line.setdefault(name, []).append(record)
         lines = {name: _line(own, axis, values) for name, own in by_line.items()}
-        subtitle = ", ".join(f"{k}={as_text(v)}" for k, v in (chosen or {}).items())
-        yield "\n".join(filter(None, [title, subtitle])), values, lines
+        yield "\n".join(filter(None, [title, setting(chosen or {})])), values, lines
 
 
 def _within(part: dict[str, Any], whole: dict[str, Any]) -> bool:

@@ -66,8 +66,9 @@ class Report:
                 figure = figures.critical_difference(ranks)
                 files[f"ranks-{task}.pdf"] = figures.render(figure, "pdf")
                 captions[f"ranks-{task}"] = f"Mean ranks in {task}. {BARS}"
-            names = latex.slugs(" ".join(["curves", *own[0].axes]) for own in contents.curves())
-            for name, studies in zip(names, contents.curves(), strict=True):
+            swept = contents.curves()
+            names = latex.slugs(" ".join(["curves", *own[0].axes]) for own in swept)
+            for name, studies in zip(names, swept, strict=True):
                 figure, captions[name] = curves.curves_figure(studies), curves.caption(studies)
                 files |= {f"{name}.{form}": figures.render(figure, form) for form in ("pdf", "png")}
         files["report.tex"] = (latex.document(self._papers, captions) + "\n").encode()

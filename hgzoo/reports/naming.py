@@ -1,9 +1,9 @@
 """What tables and figures call a run's model and dataset."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 from hgzoo.experiments.records import Record, as_text
 
@@ -32,16 +32,16 @@ class Naming:
 
     def row(self, record: Record, without: str | None = None) -> str:
         """The model with what was varied, but for the axis ``without``."""
-        values = setting(record, without)
+        values = setting(record.varied, without)
         return f"{self.model(record)} ({values})" if values else self.model(record)
 
 
 AS_TYPED = Naming()
 
 
-def setting(record: Record, without: str | None = None) -> str:
+def setting(varied: Mapping[str, Any], without: str | None = None) -> str:
     """Such as ``heads=4, attention=true``."""
-    return ", ".join(f"{k}={as_text(v)}" for k, v in record.varied.items() if k != without)
+    return ", ".join(f"{k}={as_text(v)}" for k, v in varied.items() if k != without)
 
 
 def _distinct(titles: dict[str, str]) -> dict[str, str]:

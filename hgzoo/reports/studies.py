@@ -34,7 +34,7 @@ class Study:
     def axes(self) -> tuple[str, ...]:
         return self.records[0].axes
 
-    @property
+    @cached_property
     def board(self) -> Leaderboard:
         """With a row for each model at each point."""
         return boards(self.records, self.naming.row, self.naming.dataset)[0]

@@ -77,7 +77,7 @@ def dataset_tables(board: Leaderboard) -> list[ReportTable]:
         notes = [note, overlap_note([board])]
         if number == 0:
             main, (papers, sources) = list(main_column(board).values()), _quotes(board)
-            times = {"Fit (s)": [fit_time(cell) for cell in board.cells.values()]}
+            times = {"Fit (s)": [_time(cell) for cell in board.cells.values()]}
             del columns[board.metric.header]
             columns = {board.metric.header: main} | papers | columns | times
             notes = [marks_note([main]), overlap_note([board]), note, sources]
@@ -105,7 +105,7 @@ def _quotes(board: Leaderboard) -> tuple[dict[str, list[Entry]], str]:
     return {"Paper (%)": column}, f"Paper: quoted from {sources}."
 
 
-def fit_time(cell: Cell) -> Entry:
+def _time(cell: Cell) -> Entry:
     seconds = [record.fit_seconds or 0.0 for record in cell.good]
     return Entry(f"{fmean(seconds):.1f}", fmean(seconds)) if seconds else Entry("")
 
