@@ -10,18 +10,18 @@ from hgzoo import InputError
 from hgzoo.estimators import Count, Probability
 from hgzoo.experiments.plan import Request
 from hgzoo.models.hgnn import HGNN
-from hgzoo.registry import model_class, presets
+from hgzoo.registry import config_files, dataset_info, model_class, presets
 from hgzoo.registry.parameters import parameter_notes
 from hgzoo.testing.examples import planted
 
 
 def test_the_groups_cover_the_shipped_models_and_name_real_datasets():
-    chgnn, tpgcl, newer = presets.groups("model").values()
+    chgnn, tpgcl, newer, leaderboard = config_files.groups("model").values()
+    labelled = {n for n in hgzoo.list_models() if model_class(n).kind != "self-supervised"}
+    assert set(leaderboard) == labelled | {"tricl"}
     assert (len(chgnn), len(tpgcl)) == (14, 10)
     assert {*chgnn, *tpgcl, *newer} == set(hgzoo.list_models())
-    assert all(
-        set(names) < set(hgzoo.list_datasets()) for names in presets.groups("dataset").values()
-    )
+    assert all(dataset_info(n) for names in config_files.groups("dataset").values() for n in names)
 
 
 @pytest.mark.parametrize("name", ["tp-gcl", "TP_GCL", "TpGcl"])
@@ -59,7 +59,7 @@ def test_text_and_numpy_values_become_the_declared_types():
 
 def test_later_settings_win(monkeypatch):
     file = {"paper": {"lr": 0.1, "epochs": 7, "source": "a", "cora": {"epochs": 8, "dropout": 0.1}}}
-    monkeypatch.setattr(presets, "_read", lambda model: file)
+    monkeypatch.setattr(presets, "read_config", lambda model: file)
     model = hgzoo.create_model("hgnn", dataset="Cora", preset="paper", dropout=0.2)
     assert (model.hidden_dim, model.lr, model.epochs, model.dropout) == (64, 0.1, 8, 0.2)
     assert hgzoo.create_model("hgnn", preset="paper").epochs == 7
@@ -72,11 +72,18 @@ def test_auto_has_one_configuration_for_every_dataset():
 
 @pytest.mark.parametrize("name", [name for name in hgzoo.list_models() if name != "auto"])
 def test_presets_are_valid_and_say_where_they_came_from(name):
-    file = tomllib.loads((presets.FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
+    file = tomllib.loads((config_files.FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
     assert file["paper"]["source"]
     assert file["default"]["cora"]["source"]
     tables = {key for table in file.values() for key in table if isinstance(table[key], dict)}
+    tables -= set(presets.PROTOCOLS)
     assert tables <= set(hgzoo.list_datasets())
+    for protocol in presets.PROTOCOLS:
+        assert all(map(dataset_info, file.get("quoted", {}).get(protocol, {}).keys() - {"source"}))
+        for dataset, table in file.get(protocol, {}).items():
+            params = hgzoo.create_model(name, dataset=dataset, protocol=protocol).get_params()
+            assert "validation labels" in table.pop("source")
+            assert params == hgzoo.create_model(name, **table).get_params()
     for preset, dataset in product(presets.PRESETS, tables):
         values = presets.preset_values(model_class(name), preset, dataset)
         params = hgzoo.create_model(name, dataset=dataset, preset=preset).get_params()
@@ -92,6 +99,39 @@ def test_a_quoted_figure_takes_its_own_source_and_protocol_or_the_files():
         81.5, 0.7, "published", "Li et al. (2024), Table 4"
     )
     assert presets.quoted("tricl", "ca-dblp") is None
+
+
+def test_a_figure_is_quoted_under_its_own_protocol_and_noise_alone():
+    half = "ratio:0.5/0.25"
+    assert presets.quoted("ed-hnn", "senate-100", half) == presets.Quoted(
+        64.79, 5.14, half, "HyperSheaflets (AAAI 2026), Table 1"
+    )
+    assert str(presets.quoted("ast", "walmart-100:0.6", half)) == "78.6"
+    assert presets.quoted("ast", "walmart-100", half) is None
+    assert presets.quoted("ast", "cora", "ratio:0.5") is None
+    assert presets.quoted("ast", "cora", "per-class:20").mean == 64.6
+
+
+@pytest.mark.parametrize(
+    ("dataset", "protocol", "epochs"),
+    [
+        ("cora", None, 1),
+        ("cora", "per-class:5", 1),
+        ("cora", "ratio:0.5/0.25", 2),
+        ("cora", "Inductive-Ratio:0.5/0.25", 2),
+        ("cora", "ratio:0.5", 200),
+        ("citeseer", "ratio:0.5/0.25", 200),
+        ("house-100", None, 3),
+        ("house-100", "per-class:20", 200),
+    ],
+)
+def test_the_protocol_chooses_the_default_preset(dataset, protocol, epochs, monkeypatch):
+    file = {
+        "default": {"cora": {"epochs": 1}},
+        "ratio:0.5/0.25": {"cora": {"epochs": 2}, "house-100": {"epochs": 3}},
+    }
+    monkeypatch.setattr(presets, "read_config", lambda model: file)
+    assert hgzoo.create_model("hgnn", dataset=dataset, protocol=protocol).epochs == epochs
 
 
 @pytest.mark.parametrize("name", hgzoo.list_models())

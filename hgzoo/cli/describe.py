@@ -5,7 +5,6 @@ import inspect
 import click
 
 from hgzoo.cli import options
-from hgzoo.registry.names import resolve
 from hgzoo.reports.text import one_line
 
 
@@ -41,7 +40,7 @@ def models(name: str | None) -> None:
     if model.search_space:
         space = ", ".join(f"{key}={values}" for key, values in model.search_space.items())
         screen.print(f"\nSearch space: {space}")
-    for preset in presets.PRESETS:
+    for preset in (*presets.PRESETS, *presets.PROTOCOLS):
         general = presets.preset_table(model, preset, None)
         for dataset in [None, *list_datasets()]:
             values = presets.preset_table(model, preset, dataset)
@@ -67,10 +66,10 @@ def datasets(name: str | None) -> None:
         return
 
     from hgzoo.data import load_dataset
-    from hgzoo.registry import CATALOGUE, list_datasets
+    from hgzoo.registry.datasets import CATALOGUE, resolve_dataset, split_noise
 
-    name = resolve(name, list_datasets(), "dataset")
-    entry, table = CATALOGUE[name], plain_table("Dataset", name)
+    name = resolve_dataset(name)
+    entry, table = CATALOGUE[split_noise(name)[0]], plain_table("Dataset", name)
     facts = {"What it is": entry.summary, "Quirks": entry.quirks, "Source": entry.source}
     for label, text in [*facts.items(), *(("Cite", str(paper)) for paper in entry.papers)]:
         if text:
@@ -86,6 +85,6 @@ def datasets(name: str | None) -> None:
 
 
 def _groups(kind: str) -> list[str]:
-    from hgzoo.registry.presets import groups
+    from hgzoo.registry.config_files import groups
 
     return [f"\nGroup {group}: {', '.join(names)}" for group, names in groups(kind).items()]

@@ -20,7 +20,7 @@ from hgzoo.cli import options
 @click.option("--out", metavar="DIR", default="reproduced", help="Keeps each run, and the figure.")
 @options.formats("table", "markdown", "latex", default="table")
 def reproduce(name: str | None, form: str, **request: Any) -> None:
-    """Rerun a table or figure of either paper, or list them."""
+    """Rerun the leaderboard or a paper's table or figure, or list them."""
     from hgzoo.cli.display import Monitor, print_tables
     from hgzoo.cli.terminal import console, plain_table, resumable
     from hgzoo.experiments.reproduce import experiments

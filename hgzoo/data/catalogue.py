@@ -12,10 +12,10 @@ from typing import Any
 from hgzoo.data import cora, upstream
 from hgzoo.data.cache import cached
 from hgzoo.data.dataset import Dataset
+from hgzoo.data.label_features import noisy_labels
 from hgzoo.data.split import Split
 from hgzoo.errors import DownloadError
-from hgzoo.registry.datasets import CATALOGUE, DatasetInfo, list_datasets
-from hgzoo.registry.names import resolve
+from hgzoo.registry.datasets import CATALOGUE, DatasetInfo, resolve_dataset, split_noise
 from hgzoo.registry.papers import Paper
 from hgzoo.registry.plugins import REGISTERED, claim, explain
 
@@ -34,10 +34,11 @@ _READERS = {
 def load_dataset(name: str) -> Dataset:
     """The dataset ``name``; one of the catalogue is downloaded on first use.
 
-    Its hypergraph is built once in a process, and shared.
+    Its hypergraph is built once in a process, and shared. Where the features are the labels plus
+    noise, the name may end in that noise's standard deviation, as ``house-100:0.6`` does.
     """
-    name = resolve(name, list_datasets(), "dataset")
-    return copy.copy(_load(name, REGISTERED["dataset"][name]))
+    name = resolve_dataset(name)
+    return copy.copy(_load(name, REGISTERED["dataset"][split_noise(name)[0]]))
 
 
 @cache
@@ -56,10 +57,15 @@ def _load(name: str, load: Callable[..., Dataset]) -> Dataset:
 
 
 def _read_shipped(name: str) -> Dataset:
-    entry = CATALOGUE[name]
+    stem, noise = split_noise(name)
+    entry = CATALOGUE[stem]
     create = partial(
         Dataset, name=name, protocol=entry.protocol, task=entry.task, level=entry.level
     )
+    if entry.noised:
+        plain = load_dataset(entry.noised)
+        hg = plain.hypergraph.with_features(noisy_labels(plain.labels, noise))
+        return create(hg, plain.labels)
     fetch_splits = partial(_fetch_splits, name)
     if entry.layout == "bundled":
         return create(*cora.read(), published=fetch_splits)
@@ -81,7 +87,9 @@ def _tables(stem: str) -> dict[str, Any]:
 
 def _register_shipped() -> None:
     papers = {key: Paper(**table) for key, table in _tables("papers").items()}
-    for name, table in _tables("catalogue").items():
+    tables = _tables("catalogue")
+    for name, own in tables.items():
+        table = tables.get(own.get("noised"), {}) | own
         claim("dataset", name, _read_shipped)
         CATALOGUE[name] = DatasetInfo(
             **table | {"papers": tuple(papers[k] for k in table["papers"])}

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from hgzoo.data.io.paths import relative_path, user_path
 from hgzoo.errors import InputError
 from hgzoo.experiments.searched import KEY, Searched
-from hgzoo.registry import list_datasets, list_models, model_class
+from hgzoo.registry import dataset_info, list_datasets, list_models, model_class
 from hgzoo.registry.names import fold, resolve, unknown
 from hgzoo.registry.parameters import check_parameters, parameter_names
 
@@ -80,10 +80,10 @@ class Config:
                     general[f"{name}.{key}"] = value
         self._general = by_model(general, list_models())
         self._special = {name: by_model(table, list_models()) for name, table in special.items()}
-        self._own = [name for name in datasets if name not in list_datasets()]
+        self._own = [name for name in datasets if not dataset_info(name)]
         if not self._own:  # otherwise any name may be meant
             for name in filterfalse(_is_file, self._special):
-                resolve(name, list_datasets(), f"dataset in {path}")
+                resolve(name.partition(":")[0], list_datasets(), f"dataset in {path}")
         found = [self.values(model, dataset) for model in models for dataset in datasets]
         if path is not None and not any(found):
             raise InputError(

@@ -28,10 +28,11 @@ from hgzoo.experiments.records import Record
 from hgzoo.experiments.searched import KEY, Searched
 from hgzoo.experiments.sources import Source, describe, digest, source_of
 from hgzoo.experiments.sweeps import UNVARIED, Sweep, Variation
-from hgzoo.registry import CATALOGUE, DEFAULT_TASK, create_model, find_task, list_datasets
+from hgzoo.registry import DEFAULT_TASK, create_model, dataset_info, find_task, list_datasets
+from hgzoo.registry.datasets import DatasetInfo
 from hgzoo.registry.factory import list_models, model_class, title_of
 from hgzoo.registry.names import fold, unknown
-from hgzoo.registry.presets import choose, preset_depth
+from hgzoo.registry.presets import choose, default_table, preset_depth
 from hgzoo.tasks import Reference, Task
 
 Models = str | Iterable[str]
@@ -71,14 +72,14 @@ class Problem:
             data.split(protocol)  # published splits may need a download of their own
             own = data.protocol = protocol or data.protocol
         except DownloadError as error:
-            data, own = error, task.protocol(CATALOGUE[name].protocol)
+            data, own = error, task.protocol(_info(name).protocol)
         return cls(name, data, tidy_protocol(protocol or own), task)
 
     @property
     def presets(self) -> dict[str, Any]:
         """The arguments with which ``create_model`` finds the presets for it."""
         return {
-            "dataset": self.name if self.name in list_datasets() else None,
+            "dataset": self.name if dataset_info(self.name) else None,
             "protocol": self.protocol if self.task.is_supervised else None,
         }
 
@@ -141,7 +142,7 @@ class Run:
         parts = [*self.split.parts().values(), self.scored] if self.split else []
         parts += [self.split.hidden] if self.split and len(self.split.hidden) else []
         withheld, file, name = self.problem.withheld, self.problem.file, self.problem.name
-        listed = CATALOGUE[name] if name in list_datasets() else None
+        listed = dataset_info(name)
         papers = [self.model.paper, *(listed.papers if listed else ())]
         return Record(
             task=self.problem.task.name,
@@ -162,7 +163,7 @@ class Run:
             file=None if file is None else str(file),
             papers=list(filter(None, papers)),
             model_title=title_of(type(self.model)) if isinstance(self.model, Estimator) else "",
-            dataset_title=listed.title if listed else "",
+            dataset_title=listed.title if listed and name in list_datasets() else "",
         )
 
 
@@ -259,8 +260,11 @@ class Request:
 
     def _run(self, name: str, problem: Problem, seed: int, variation: Variation) -> Run:
         changes, dataset = dict(variation.params), problem.presets["dataset"]
+        table = default_table(model_class(name), **problem.presets)
         is_bound = (
-            fold(self._preset) == "default" and dataset and preset_depth(model_class(name), dataset)
+            fold(self._preset) == "default"
+            and table
+            and preset_depth(model_class(name), table, dataset)
         )
         if is_bound and "num_layers" in variation.values:
             # Such a preset holds at one depth alone, where it would put a step into the curve.
@@ -322,19 +326,23 @@ def _suited(datasets: Datasets, task: str | None) -> list[str | Dataset]:
     """
 
     def suits(source: str | Dataset) -> bool:
-        if isinstance(source, Dataset) or not (info := CATALOGUE[source]).layout:
+        if isinstance(source, Dataset) or not (info := _info(source)).layout:
             return True  # a user's own labels are checked when they are read
         own, asked = (find_task(name or DEFAULT_TASK).labels for name in (info.task, task))
         return isinstance(own, type(asked))
 
     named = choose(datasets, list_datasets(), "dataset", also=Dataset, expand=False)
     every = choose(datasets, list_datasets(), "dataset", also=Dataset)
-    if len({CATALOGUE[source].level for source in every if isinstance(source, str)}) > 1:
-        every = [one for one in every if one in named or CATALOGUE[one].level == "node"]
+    if len({_info(source).level for source in every if isinstance(source, str)}) > 1:
+        every = [one for one in every if one in named or _info(one).level == "node"]
     chosen = [source for source in every if suits(source) or (source in named and not task)]
     if refused := [source for source in (named if chosen else every) if source not in chosen]:
         raise InputError(f"{refused[0]} has no labels for {task}")
     return chosen
+
+
+def _info(name: str) -> DatasetInfo:
+    return cast(DatasetInfo, dataset_info(name))
 
 
 def _load(source: str | Dataset) -> Dataset | DownloadError:

@@ -5,54 +5,23 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from torch import Tensor, nn
+from torch import nn
 
-from hgzoo.core import Features, Hypergraph
+from hgzoo.core import Hypergraph
 from hgzoo.errors import InputError
 from hgzoo.estimators import Choice, Count, MiniBatchEstimator, NonNegative, Probability, Spread
 from hgzoo.estimators.base import Network
+from hgzoo.models.unigcnii import PAPER, UniGCNIIEncoder
 from hgzoo.nn import (
-    InitialResidual,
-    Linear,
     UniGATConv,
     UniGCNConv,
     UniGINConv,
     UniSAGEConv,
     check_heads,
-    dropout,
 )
-from hgzoo.nn.conv.unignn_conv import degree_normalized, unit_length
 from hgzoo.nn.training import OnEpoch
-from hgzoo.registry import Paper, register
+from hgzoo.registry import register
 from hgzoo.tasks import ClassTargets, Supervision, Targets
-
-PAPER = Paper(
-    "Jing Huang and Jie Yang",
-    2021,
-    "UniGNN: A Unified Framework for Graph and Hypergraph Neural Networks",
-    conference="International Joint Conference on Artificial Intelligence",
-    arxiv="2105.00956",
-)
-
-
-class UniGCNII(InitialResidual):
-    """A linear map, layers as in :class:`~hgzoo.nn.UniGCNIIConv`, a ReLU and a linear map."""
-
-    def __init__(self, in_dim: int, out_dim: int, model: "UniGNN") -> None:
-        super().__init__(in_dim, model.hidden_dim, model.num_layers, model.dropout)
-        self.input_dropout, self.use_norm = model.input_dropout, bool(model.use_norm)
-        self.last = Linear(model.hidden_dim, out_dim)
-
-    def embed(self, hg: Hypergraph, x: Features) -> Tensor:
-        def smooth(h: Tensor) -> Tensor:
-            y = degree_normalized(hg) @ h
-            return unit_length(y) if self.use_norm else y
-
-        x = dropout(x, self.input_dropout, self.training)
-        return self.from_projected(smooth, self.first(x)).relu()
-
-    def forward(self, hg: Hypergraph, x: Features) -> Tensor:
-        return self.last(dropout(self.embed(hg, x), self.dropout, self.training))
 
 
 @register("unignn", paper=PAPER)
@@ -96,7 +65,7 @@ class UniGNN(MiniBatchEstimator):
 
     def build_encoder(self, in_dim: int, out_dim: int) -> nn.Module:
         if self.variant == "gcnii":
-            return UniGCNII(in_dim, out_dim, self)
+            return UniGCNIIEncoder(in_dim, out_dim, self, bool(self.use_norm))
         conv: Callable[..., nn.Module]
         last: Callable[..., nn.Module]
         if self.variant == "gat":

@@ -25,15 +25,19 @@ from hgzoo.nn.conv.allset_conv import AllSetTransformerConv as AllSetTransformer
 from hgzoo.nn.conv.cheb_conv import ChebConv as ChebConv
 from hgzoo.nn.conv.chgnn_conv import CHGNNConv as CHGNNConv
 from hgzoo.nn.conv.diffusion_conv import DiffusionConv as DiffusionConv
+from hgzoo.nn.conv.dphgnn_conv import DPHGNNConv as DPHGNNConv
 from hgzoo.nn.conv.edhnn_conv import EDHNNConv as EDHNNConv
+from hgzoo.nn.conv.ehnn_conv import EHNNConv as EHNNConv
 from hgzoo.nn.conv.gat_conv import GATConv as GATConv
 from hgzoo.nn.conv.gcn_conv import GCNConv as GCNConv
 from hgzoo.nn.conv.hgnn_conv import HGNNConv as HGNNConv
 from hgzoo.nn.conv.hgnnplus_conv import HGNNPlusConv as HGNNPlusConv
+from hgzoo.nn.conv.hjrl_conv import HJRLConv as HJRLConv
 from hgzoo.nn.conv.hnhn_conv import HNHNConv as HNHNConv
 from hgzoo.nn.conv.hypergcn_conv import HyperGCNConv as HyperGCNConv
 from hgzoo.nn.conv.hypergraph_conv import HypergraphAttentionConv as HypergraphAttentionConv
 from hgzoo.nn.conv.hypergraph_conv import HypergraphConv as HypergraphConv
+from hgzoo.nn.conv.hypergt_conv import HyperGTConv as HyperGTConv
 from hgzoo.nn.conv.hypersage_conv import HyperSAGEConv as HyperSAGEConv
 from hgzoo.nn.conv.legcn_conv import LEGCNConv as LEGCNConv
 from hgzoo.nn.conv.phenomnn_conv import PhenomNNConv as PhenomNNConv
@@ -41,6 +45,7 @@ from hgzoo.nn.conv.sage_conv import SAGEConv as SAGEConv
 from hgzoo.nn.conv.sheaf_conv import SheafConv as SheafConv
 from hgzoo.nn.conv.tensor_conv import TensorConv as TensorConv
 from hgzoo.nn.conv.tfhnn_conv import TFHNNConv as TFHNNConv
+from hgzoo.nn.conv.tmphn_conv import TMPHNConv as TMPHNConv
 from hgzoo.nn.conv.tricl_conv import TriCLConv as TriCLConv
 from hgzoo.nn.conv.unigencoder_conv import UniGEncoderConv as UniGEncoderConv
 from hgzoo.nn.conv.unignn_conv import UniGATConv as UniGATConv

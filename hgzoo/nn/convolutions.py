@@ -65,12 +65,14 @@ class Convolution(Layer):
 class InitialResidual(nn.Module):
     """GCNII's layers. From ``X₀ = ReLU(X Θ + b)``, for l = 1, 2, … and ``β = ln(1 + 0.5 / l)``::
 
-    U = 0.9 P X + 0.1 X₀;   X' = (1 − β) U + β U Θ_l,   with a ReLU between the layers
+    U = (1 − α) P X + α X₀;   X' = (1 − β) U + β U Θ_l,   with a ReLU between the layers
     """
 
-    def __init__(self, in_dim: int, dim: int, num_layers: int, dropout: float) -> None:
+    def __init__(
+        self, in_dim: int, dim: int, num_layers: int, dropout: float, alpha: float = 0.1
+    ) -> None:
         super().__init__()
-        self.dropout = dropout
+        self.dropout, self.alpha = dropout, alpha
         self.first = Linear(in_dim, dim)
         self.mixers = nn.ModuleList(Linear(dim, dim, bias=False) for _ in range(num_layers))
 
@@ -79,13 +81,15 @@ class InitialResidual(nn.Module):
         initial = z.relu()
         for depth, mixer in enumerate(self.mixers, start=1):
             smoothed = smooth(relu_dropout(z, self.dropout, self.training))
-            z = initial_residual(smoothed, initial, mixer, depth)
+            z = initial_residual(smoothed, initial, mixer, depth, self.alpha)
         return z
 
 
-def initial_residual(smoothed: Tensor, initial: Tensor, mixer: nn.Module, depth: int) -> Tensor:
+def initial_residual(
+    smoothed: Tensor, initial: Tensor, mixer: nn.Module, depth: int, alpha: float
+) -> Tensor:
     """The layer number ``depth`` of :class:`InitialResidual`, from P X, X₀ and Θ."""
-    u = smoothed.lerp(initial.to(smoothed.dtype), 0.1)
+    u = smoothed.lerp(initial.to(smoothed.dtype), alpha)
     return u.lerp(mixer(u).to(u.dtype), math.log1p(0.5 / depth))
 
 

@@ -1,6 +1,8 @@
 from .datasets import CATALOGUE as CATALOGUE
+from .datasets import dataset_info as dataset_info
 from .datasets import list_datasets as list_datasets
 from .datasets import register_dataset as register_dataset
+from .datasets import resolve_dataset as resolve_dataset
 from .factory import DEFAULT_TASK as DEFAULT_TASK
 from .factory import create_model as create_model
 from .factory import find_task as find_task

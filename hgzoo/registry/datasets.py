@@ -1,10 +1,14 @@
 """The names of the datasets, and what is known of each before it is loaded."""
 
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
+from hgzoo.errors import InputError
+from hgzoo.registry.names import resolve
 from hgzoo.registry.papers import Paper
 from hgzoo.registry.plugins import check_name, claim, registered
 
@@ -23,7 +27,10 @@ class DatasetInfo:
     task: str | None = None  #: That its labels are for, if not the default one.
     level: str = "node"  #: What has those labels.
     title: str = ""  #: How a paper would write its name.
+    noised: str = ""  #: The dataset to which it adds features that are its labels plus noise.
 
+
+DEFAULT_NOISE = 1.0  #: The standard deviation of that noise, unless the name gives another.
 
 CATALOGUE: dict[str, DatasetInfo] = {}  #: It is filled once ``list_datasets`` has been called.
 
@@ -51,3 +58,31 @@ def register_dataset[Loader: Callable[[], Any]](
 def list_datasets() -> list[str]:
     """The names that :func:`load_dataset` takes."""
     return list(registered("dataset"))
+
+
+def resolve_dataset(name: str) -> str:
+    """The usual spelling of a dataset's ``name``, which may end in a noise level, as ``:0.6``."""
+    if not isinstance(name, str) or ":" not in name:
+        return resolve(name, list_datasets(), "dataset")
+    stem, _, level = name.partition(":")
+    if not CATALOGUE[stem := resolve(stem, list_datasets(), "dataset")].noised:
+        raise InputError(f"{stem} takes no noise level, since its features are not made of noise")
+    if not re.fullmatch(r"\s*\d*\.?\d+\s*", level):
+        raise InputError(f"the noise of {stem} must be a number such as 0.6, not {level!r}")
+    noise = float(level)
+    return stem if noise == DEFAULT_NOISE else f"{stem}:{Decimal(str(noise)).normalize():f}"
+
+
+def split_noise(name: str) -> tuple[str, float]:
+    """The name in the catalogue and the noise level, for a ``name`` in its usual spelling."""
+    stem, _, level = name.partition(":")
+    return stem, float(level or DEFAULT_NOISE)
+
+
+def dataset_info(name: str) -> DatasetInfo | None:
+    """What is known of the dataset that tables call ``name``; None if it is a user's own."""
+    try:
+        is_listed = resolve_dataset(name) == name
+    except InputError:
+        return None
+    return CATALOGUE[split_noise(name)[0]] if is_listed else None

@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from hgzoo.errors import InputError
-from hgzoo.registry.datasets import CATALOGUE, list_datasets
+from hgzoo.registry.datasets import CATALOGUE, resolve_dataset, split_noise
 from hgzoo.registry.names import by_kind, fold, resolve
 from hgzoo.registry.papers import Paper
 from hgzoo.registry.parameters import check_parameters
@@ -17,6 +17,7 @@ from hgzoo.registry.plugins import check_name, claim, registered
 from hgzoo.registry.presets import (
     PRESETS,
     FewLabelPreset,
+    default_table,
     preset_depth,
     preset_table,
     preset_values,
@@ -108,25 +109,29 @@ def create_model(
     Args:
         name: one of :func:`list_models`.
         dataset: a named dataset, whose table of the preset applies.
-        protocol: how that dataset will be split for classification. A default preset for a few
-            labels of each class does not apply under a ratio. Without a protocol, ``fit`` sets
-            such a preset aside if the training classes are unequal.
+        protocol: how that dataset will be split for classification; by default in its own way.
+            ``ratio:0.5/0.25`` has default presets of its own, and one for a few labels of each
+            class does not apply under a ratio. Without a protocol, ``fit`` sets such a preset
+            aside if the training classes are unequal.
         preset: ``default``, ``paper`` for the published settings, or ``none``. A default preset
             that sets the weight decay does not apply with another ``num_layers``.
         params: any of the model's parameters.
     """
     model, preset = model_class(name), resolve(preset, PRESETS, "preset")
     if dataset is not None:
-        dataset = resolve(dataset, list_datasets(), "dataset")
+        dataset = resolve_dataset(dataset)
     if preset == "paper" and not preset_table(model, preset, dataset):
         message = f"{model.name} has no published settings, so it runs with its class defaults"
         warnings.warn(message, stacklevel=2)
 
-    def configured(dataset: str | None) -> Estimator:
-        values = preset_values(model, preset, dataset) | params
+    def configured(table: str, dataset: str | None) -> Estimator:
+        values = preset_values(model, table, dataset) | params
         return model(**check_parameters(model, values, model.name))
 
-    made = _with_preset(model, dataset, protocol, preset, configured)
+    if preset == "default":
+        made = _with_default_preset(model, dataset, protocol, configured)
+    else:
+        made = configured(preset, dataset)
     made._recipe = partial(
         create_model, name, dataset=dataset, protocol=protocol, preset=preset, **params
     )
@@ -139,28 +144,25 @@ def title_of(model: type[Any]) -> str:
     return vars(model).get("_title") or (model.__name__ if is_spelt else model.name)
 
 
-def _with_preset(
+def _with_default_preset(
     model: type[Estimator],
     dataset: str | None,
     protocol: str | None,
-    preset: str,
-    configured: Callable[[str | None], Estimator],
+    configured: Callable[[str, str | None], Estimator],
 ) -> Estimator:
-    """``configured(dataset)``, or ``configured(None)`` where the dataset's preset does not hold."""
-    made = configured(dataset)
-    if preset != "default" or dataset is None or not preset_values(model, preset, dataset):
-        return made
-    is_for_few_labels = CATALOGUE[dataset].protocol.startswith("per-class")
-    if is_for_few_labels and "ratio" in fold(protocol or ""):
-        return configured(None)
-    if (depth := preset_depth(model, dataset)) and depth != getattr(made, "num_layers", depth):
+    """``configured(table, dataset)`` for the table that suits, or else with no dataset."""
+    if dataset is None or (table := default_table(model, dataset, protocol)) is None:
+        return configured("default", None)
+    made = configured(table, dataset)
+    depth = preset_depth(model, table, dataset)
+    if depth and depth != getattr(made, "num_layers", depth):
         warnings.warn(
             f"{model.name}'s preset for {dataset} holds for num_layers={depth} alone, so it runs "
             "with its class defaults; the preset 'none' gives those at every depth",
             stacklevel=3,
         )
-        return configured(None)
-    if is_for_few_labels and protocol is None:
-        otherwise = configured(None).get_params()
+        return configured("default", None)
+    if protocol is None and CATALOGUE[split_noise(dataset)[0]].protocol.startswith("per-class"):
+        otherwise = configured("default", None).get_params()
         made.few_label_preset = FewLabelPreset(dataset, made.get_params(), otherwise)
     return made

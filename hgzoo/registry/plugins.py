@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import Any
 
 from hgzoo.errors import InputError, NameTakenError, PluginError, PluginWarning
+from hgzoo.registry.config_files import groups
 from hgzoo.registry.names import fold
-from hgzoo.registry.presets import groups
 
 GROUP = "hgzoo.models"
 

@@ -1,18 +1,18 @@
-"""Reads ``zoo_configs/``: each model's presets and quoted figures, and the groups of names."""
+"""Each model's presets and quoted figures, and the choice of names by their groups."""
 
-import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 from inspect import get_annotations
-from pathlib import Path
 from typing import Any
 
 from hgzoo.errors import InputError
+from hgzoo.registry.config_files import groups, read_config
+from hgzoo.registry.datasets import dataset_info, resolve_dataset, split_noise
 from hgzoo.registry.names import fold, resolve
 
-FOLDER = Path(__file__).parents[2] / "zoo_configs"  # beside the package, in a wheel too
 PRESETS = ("default", "paper", "none")
+#: Protocols that have default presets of their own, in tables of these names.
+PROTOCOLS = ("ratio:0.5/0.25",)
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,12 @@ class Quoted:
     """A published accuracy, in percent."""
 
     mean: float
-    std: float
+    std: float | None
     protocol: str
     source: str
+
+    def __str__(self) -> str:
+        return f"{self.mean:.1f}" + ("" if self.std is None else f" ± {self.std:.1f}")
 
 
 @dataclass(frozen=True)
@@ -48,15 +51,16 @@ class FewLabelPreset:
 def preset_table(model: type, preset: str, dataset: str | None) -> dict[str, Any]:
     """The keys of ``[preset]``, overridden by ``[preset.dataset]``, with their ``source``.
 
+    ``preset`` is one of ``PRESETS`` or ``PROTOCOLS``. A dataset's table holds at any noise level.
     A subclass has its parents' tables, less the parameters that it declares anew.
     """
     found: dict[str, Any] = {}
-    preset = resolve(preset, PRESETS, "preset")
+    dataset = dataset and split_noise(dataset)[0]
     for base in reversed(model.__mro__):
         declared = get_annotations(base)
         found = {key: value for key, value in found.items() if key not in declared}
         if "name" in vars(base):
-            table = _read(vars(base)["name"]).get(preset, {})
+            table = read_config(vars(base)["name"]).get(preset, {})
             found |= _general(table) | _for_dataset(table, dataset)
     return found
 
@@ -67,27 +71,43 @@ def preset_values(model: type, preset: str, dataset: str | None) -> dict[str, An
     return {key: value for key, value in table.items() if key != "source"}
 
 
-def preset_depth(model: type, dataset: str) -> int | None:
+def default_table(model: type, dataset: str | None, protocol: str | None) -> str | None:
+    """The table that holds the default preset under a ``protocol``, or None if none suits it.
+
+    That is the protocol's own table if it has the ``dataset``, and else ``default``.
+    """
+    if dataset is None or (info := dataset_info(dataset)) is None:
+        return None
+    rule = fold(protocol or info.protocol).replace(" ", "")
+    for table in PROTOCOLS:
+        if rule.endswith(table) and preset_table(model, table, dataset):
+            return table
+    # A preset for a few labels of each class regularises too hard for a ratio.
+    is_unsuited = info.protocol.startswith("per-class") and "ratio" in rule
+    return "default" if preset_values(model, "default", dataset) and not is_unsuited else None
+
+
+def preset_depth(model: type, table: str, dataset: str) -> int | None:
     """The ``num_layers`` that a default preset was chosen for, if it fixes the weight decay.
 
     At another depth that decay can outweigh the labels, and the model then predicts one class.
     """
     shipped = [base for base in model.__mro__ if "name" in vars(base)][-1]
-    values = preset_values(shipped, "default", dataset)
-    if "weight_decay" not in values:
+    values = preset_values(shipped, table, dataset)
+    if not values.get("weight_decay"):
         return None
     return values.get("num_layers", getattr(shipped, "num_layers", None))
 
 
-def quoted(model: str, dataset: str) -> Quoted | None:
-    table = _read(model).get("quoted", {})
-    own = _for_dataset(table, dataset)
-    return Quoted(**_general(table) | own) if own else None
-
-
-def groups(kind: str) -> dict[str, list[str]]:
-    """The named groups of a ``kind``: ``model`` or ``dataset``."""
-    return _read("_groups").get(kind, {})
+def quoted(model: str, dataset: str, protocol: str | None = None) -> Quoted | None:
+    """The figure under a ``protocol``; by default under that of the seed paper that has one."""
+    tables = read_config(model).get("quoted", {})
+    table = tables.get(protocol, {}) | {"protocol": protocol} if protocol in PROTOCOLS else tables
+    if not (own := _for_dataset(table, dataset)):
+        return None
+    fields = _general(table) | own
+    figure = Quoted(std=fields.pop("std", None), **fields)
+    return figure if protocol in (None, figure.protocol) else None
 
 
 def choose(
@@ -99,10 +119,19 @@ def choose(
     """
     names = list(dict.fromkeys(known))
     meanings = {
-        group: [n for n in members if n in names] for group, members in groups(kind).items()
+        group: [n for n in members if n in names or n.partition(":")[0] in names]
+        for group, members in groups(kind).items()
     }
     meanings |= {"all": names}
     meanings = {name: [name] for name in names} | {g: own * expand for g, own in meanings.items()}
+
+    def meaning(name: str) -> list[str]:
+        if kind == "dataset" and ":" in name:  # it has a noise level
+            name = resolve_dataset(name)
+            if split_noise(name)[0] in names:
+                return [name]
+        return meanings[resolve(name, meanings, kind)]
+
     chosen: list[Any] = []
     several = isinstance(choice, Iterable) and not isinstance(choice, str)
     for item in choice if several else [choice]:
@@ -112,7 +141,7 @@ def choose(
             raise InputError(f"a {kind} is chosen by its name, not by a {type(item).__name__}")
         else:
             for name in filter(str.strip, item.split(",")):
-                chosen += meanings[resolve(name, meanings, kind)]
+                chosen += meaning(name)
     if expand and not chosen:
         raise InputError(f"no {kind} was chosen")
     return list(dict.fromkeys(chosen))
@@ -125,9 +154,3 @@ def _general(table: dict[str, Any]) -> dict[str, Any]:
 def _for_dataset(table: dict[str, Any], dataset: str | None) -> dict[str, Any]:
     tables = {fold(key): value for key, value in table.items() if isinstance(value, dict)}
     return {} if dataset is None else tables.get(fold(dataset), {})
-
-
-@cache
-def _read(stem: str) -> dict[str, Any]:
-    path = FOLDER / f"{stem}.toml"
-    return tomllib.loads(path.read_text(encoding="utf-8")) if path.exists() else {}

@@ -11,7 +11,7 @@ from hgzoo.experiments.reproduce import Experiment, Panel, Point, experiments, p
 from hgzoo.experiments.runner import Resources, run_grid
 from hgzoo.experiments.statistics import Cell
 from hgzoo.registry.names import resolve
-from hgzoo.registry.presets import quoted
+from hgzoo.registry.presets import PROTOCOLS, quoted
 from hgzoo.reports.naming import AS_TYPED, Naming
 from hgzoo.reports.tables import OVERLAP, Entry, ReportTable, scored
 from hgzoo.tasks.labelled import OUTSIDE_DEVELOPMENT
@@ -35,7 +35,7 @@ def reproduce(
     as_in_papers: bool = False,
     **request: Any,
 ) -> Reproduction:
-    """Reruns the table or figure ``name`` of either paper, and keeps its runs and files in ``out``.
+    """Reruns the table or figure ``name`` of a paper, and keeps its runs and files in ``out``.
 
     The other arguments are those of :func:`hgzoo.bench`. By default the ``request`` is for all of
     the experiment's models and datasets, with its own number of runs. With ``as_in_papers``, the
@@ -81,10 +81,16 @@ class Comparison:
         runs = " or ".join(map(str, counts)) + " run" + "s" * (counts != [1])
         title = ", ".join(filter(None, [self.experiment.title, panel.title]))
 
-        def paper(row: str, column: str) -> float | None:
+        protocol = next((own for own in panel.protocols.values() if own in PROTOCOLS), None)
+        marks = {self.experiment.source: ""}  # by source
+
+        def paper(row: str, column: str) -> _Figure | None:
             if panel.variants or by_protocol or row in panel.quoted:
-                return panel.quoted.get(row, {}).get(column)
-            return figure.mean if (figure := quoted(row, column)) else None
+                mean = panel.quoted.get(row, {}).get(column)
+                return None if mean is None else _Figure(mean)
+            if figure := quoted(row, column, protocol):
+                return _Figure(figure.mean, marks.setdefault(figure.source, "†" * len(marks)))
+            return None
 
         def compared(row: str) -> list[Entry]:
             ours = [scored(self.cell(grid[row, c]), self.score) for c in columns]
@@ -92,12 +98,12 @@ class Comparison:
             if panel.mean:
                 mean = _mean([entry.value for entry in ours])
                 ours.append(Entry("-") if mean is None else Entry(f"{mean:.1f}", mean))
-                theirs.append(_mean(theirs))
+                theirs.append(_mean_figure(theirs))
             return [Entry(naming.models.get(row, row)), *map(_beside, ours, theirs)]
 
         def quoted_only(row: str) -> list[Entry]:
             figures = [paper(row, column) for column in columns]
-            figures += [_mean(figures)] * panel.mean
+            figures += [_mean_figure(figures)] * panel.mean
             return [Entry(f"{row}, quoted only"), *(_beside(Entry("-"), f) for f in figures)]
 
         absent = [row for row in panel.quoted if row not in [*panel.models, *panel.variants]]
@@ -106,12 +112,13 @@ class Comparison:
             *(naming.datasets.get(c, c) for c in columns),
         ]
         caveat = OVERLAP if counts != [1] else ""
+        body = [*map(compared, rows), *map(quoted_only, absent)]
         note = (
             f"Accuracy (%) on {self.nodes}, as the mean ± standard deviation of {runs}. "
             f"In brackets: the figure quoted from {self.experiment.source}, and ours minus that. "
+            + "".join(f"{mark} is quoted from {source}. " for source, mark in marks.items() if mark)
             + caveat
         ).strip()
-        body = [*map(compared, rows), *map(quoted_only, absent)]
         tables = [ReportTable(title, header + ["Mean"] * panel.mean, body, note)]
         if self.experiment.development:
             body = [
@@ -122,15 +129,27 @@ class Comparison:
         return tables
 
 
-def _beside(ours: Entry, theirs: float | None) -> Entry:
+class _Figure(NamedTuple):
+    """A quoted mean, with a mark if it is from another source than the experiment's own."""
+
+    mean: float
+    mark: str = ""
+
+
+def _beside(ours: Entry, theirs: _Figure | None) -> Entry:
     if theirs is None:
         return ours
     if ours.value is None:
-        return Entry(f"{ours.text} ({theirs:.1f})")
-    gap = round(ours.value, 1) - round(theirs, 1)  # so that the printed figures add up
-    return Entry(f"{ours.text} ({theirs:.1f}, {gap:+.1f})", ours.value)
+        return Entry(f"{ours.text} ({theirs.mean:.1f}{theirs.mark})")
+    gap = round(ours.value, 1) - round(theirs.mean, 1)  # so that the printed figures add up
+    return Entry(f"{ours.text} ({theirs.mean:.1f}{theirs.mark}, {gap:+.1f})", ours.value)
 
 
 def _mean(values: list[float | None]) -> float | None:
     known = [value for value in values if value is not None]
     return fmean(known) if len(known) == len(values) else None
+
+
+def _mean_figure(figures: list[_Figure | None]) -> _Figure | None:
+    mean = _mean([figure.mean if figure else None for figure in figures])
+    return None if mean is None else _Figure(mean)

@@ -96,11 +96,10 @@ def _column(board: Leaderboard, metric: Metric) -> list[Entry]:
 def _quotes(board: Leaderboard) -> tuple[dict[str, list[Entry]], str]:
     """Any column of published figures, and its note. Under another protocol none is comparable."""
     runs = [cell.records[0] for cell in board.cells.values()]
-    papers = [None if run.axes else quoted(run.model, run.dataset) for run in runs]
-    papers = [p if p and p.protocol == board.protocol else None for p in papers]
+    papers = [None if run.axes else quoted(run.model, run.dataset, board.protocol) for run in runs]
     if not (board.style.has_quotes and any(papers)):
         return {}, ""
-    column = [Entry(f"{p.mean:.1f} ± {p.std:.1f}", p.mean) if p else Entry("-") for p in papers]
+    column = [Entry(str(p), p.mean) if p else Entry("-") for p in papers]
     sources = "; ".join(sorted({paper.source for paper in papers if paper}))
     return {"Paper (%)": column}, f"Paper: quoted from {sources}."
 

@@ -111,7 +111,7 @@ def test_every_model_takes_new_nodes_and_shuffled_files_after_loading(name):
         for p, d in [(predictor, data), (hgzoo.Predictor.load("m"), later)]
     )
     assert "new" in after.index
-    near = 0.05 if name == "auto" else 1e-5  # there the new node is some others' neighbour
+    near = 0.05 if name in ("auto", "dphgnn", "ehnn") else 1e-5  # there the new node reaches others
     np.testing.assert_allclose(after["confidence"][before.index], before["confidence"], atol=near)
 
 

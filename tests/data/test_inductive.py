@@ -58,7 +58,8 @@ def test_bench_agrees_with_python_and_leaves_out_a_model_that_cannot():
     model = hgzoo.create_model("dgi", epochs=3).fit(data, split := data.split(protocol))
     assert runs["accuracy"][0] == model.evaluate(data, split)["accuracy"]
     assert set(hgzoo.list_models()) - set(Request("all", data, protocol=protocol).models) == {
-        "hypernd"
+        "hypergt",
+        "hypernd",
     }
     with pytest.raises(InputError, match="no inductive protocol"):
         hgzoo.create_model("hypernd").fit(data, split)

@@ -52,8 +52,10 @@ def first_epoch(model, data, split, monkeypatch):
     return gradients, [epochs[0].loss, epochs[0].val_accuracy]
 
 
-def test_every_supervised_model_is_local():
-    assert [n for n in hgzoo.list_models() if model_class(n).kind == "supervised"] == LOCAL
+def test_every_supervised_model_that_can_be_is_local():
+    supervised = {n for n in hgzoo.list_models() if model_class(n).kind == "supervised"}
+    # Those attend to all nodes, take their mean, or have a loss on all of them.
+    assert supervised - {"dphgnn", "ehnn", "hjrl", "hypergt"} == set(LOCAL)
 
 
 @pytest.mark.parametrize("sparse", [False, True])

@@ -62,6 +62,16 @@ def test_a_table_has_ours_the_papers_and_the_difference(declare, tmp_path):
     assert len(list(tmp_path.glob("runs/gcn-*"))) == 1
 
 
+def test_the_leaderboard_marks_a_figure_from_its_second_source(tmp_path):
+    options = f"--dataset cora --runs 1 --jobs 0 --set epochs=2 --out {tmp_path} --format markdown"
+    table = command(f"reproduce leaderboard --models hgnn,mlp,unignn {options}").stdout
+    rows = {line.split()[1]: line for line in table.splitlines() if line.startswith("| ")}
+    assert "(79.4, " in rows["hgnn"]
+    assert "(75.3†, " in rows["mlp"]
+    assert "(" not in rows["unignn"]
+    assert "† is quoted from DHG-Bench" in table
+
+
 def test_an_encoder_is_trained_once_a_seed_and_ablations_have_a_table_of_their_own(
     declare, tmp_path
 ):

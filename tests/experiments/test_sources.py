@@ -10,7 +10,7 @@ import hgzoo
 from hgzoo.experiments.sources import check_installed, source_of
 from hgzoo.models.mlp import MLP
 from hgzoo.registry import model_class
-from hgzoo.registry.presets import FOLDER
+from hgzoo.registry.config_files import FOLDER
 from hgzoo.testing.examples import planted
 
 MODEL = """

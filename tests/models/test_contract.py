@@ -27,6 +27,7 @@ VARIANTS = {
     ],
     "ed-hnn": [{"message_layers": 2, "num_layers": 2, "alpha": 0.5}],
     "graphcl": [{"augmentation": kind, "ratio": 0.3} for kind in ("mask", "edge", "subgraph")],
+    "t-hypergnn": [{"order": 4, "num_layers": 2}],
     "hyperconv": [{"attention": True}],
     "hypergcn": [{"fast": True}, {"mediators": False}],
     "hnhn": [{"num_layers": 2}],
@@ -132,6 +133,8 @@ def test_weight_two_equals_listing_a_hyperedge_twice_or_the_model_says_so(make):
             proba(model, Dataset(weighted, labels))
         return
     unweighted = proba(model, planted())
+    if model.network_.sizes.used:  # it has parameters for each hyperedge, so it takes no more
+        return
     twice = model.predict_proba(Hypergraph(edges + edges[:20], features=x))
     np.testing.assert_allclose(model.predict_proba(weighted), twice, atol=1e-5)
     assert np.abs(twice - unweighted).max() > 1e-4
@@ -182,8 +185,9 @@ def test_training_on_samples_with_room_for_every_neighbour_sees_what_one_pass_do
 
 def test_predicting_in_chunks_changes_nothing(make, monkeypatch):
     data = planted()
-    model, hg = make(epochs=1, hidden_dim=40).fit(data, data.split()), data.hypergraph
+    hg = data.hypergraph
     wide = Hypergraph([*hg.hyperedges(), range(40)], features=hg.features)  # keeps factors apart
+    model = make(epochs=1, hidden_dim=40).fit(Dataset(wide, data.labels), data.split())
     expected = model.decision_function(wide), model.embed(wide)
     monkeypatch.setattr(chunks, "MAX_VALUES", 500)
     np.testing.assert_allclose(model.decision_function(wide), expected[0], atol=1e-4)
@@ -250,6 +254,8 @@ def test_every_constructor_parameter_changes_something(name):
         value = base[key]
         if (name, key) == ("graphcl", "augmentation"):
             other = "mask"
+        elif (name, key) == ("unigcnii", "use_norm"):
+            other = True
         elif key in OTHER_VALUES:
             other = OTHER_VALUES[key]
         elif isinstance(value, bool):

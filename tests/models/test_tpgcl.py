@@ -82,6 +82,18 @@ def test_the_loss_contrasts_the_gcn_view_with_the_tensor_view():
     close(model.build_objective(4, 5)(views, hg, x), expected)
 
 
+def test_the_anchor_view_runs_on_the_graph_as_it_was_before_the_lift():
+    """Two triangles share the edge 1-2, which the cliques' 2-projection would count twice."""
+    edges, x = [[0, 1], [0, 2], [1, 2], [1, 3], [2, 3]], torch.randn(4, 3)
+    hg, views = Hypergraph(edges), randomized(TPGCL(num_layers=1).build_encoder(3, 2))
+    a = torch.ones(4, 4)
+    a[0, 3] = a[3, 0] = 0
+    expected = symmetric(a) @ x @ views.anchor.last.linear.weight
+    close(views(hg, x), expected)
+    close(views.views_at(hg, x, torch.arange(4))[0], expected)
+    assert not torch.allclose(views.anchor(lift(hg), x), expected, atol=1e-3)
+
+
 def test_only_a_plain_graph_is_lifted_to_its_maximal_cliques():
     edges = [*combinations(range(4), 2), [3, 4], [4, 3], [4, 5], [5, 3], [5, 6], [7]]
     lifted = lift(Hypergraph(edges, num_nodes=9))

@@ -41,7 +41,7 @@ def test_every_model_that_trains_is_made_of_an_exported_layer():
         for name in trained
         if not any(isinstance(m, exported) for m in hgzoo.create_network(name, hg, 3).modules())
     ]
-    assert without == ["mlp", "hypeboy"]  # it drops hyperedges from UniGCNII's operator
+    assert without == ["mlp", "unigcnii", "hypeboy"]  # those two vary UniGCNIIConv's operator
 
 
 def test_it_documents_its_formula_and_shapes(layer):
@@ -71,8 +71,8 @@ def test_the_other_order_of_arguments_gets_a_message(layer, hg):
 
 
 def test_weights_get_their_gradient_and_are_read_anew_at_each_call(layer, hg, monkeypatch):
-    if isinstance(layer, hgzoo.nn.WHATsNetConv | hgzoo.nn.HyperSAGEConv):
-        return  # one reads no weights, and the other's norm is a constant by design
+    if isinstance(layer, hgzoo.nn.WHATsNetConv | hgzoo.nn.HyperGTConv | hgzoo.nn.HyperSAGEConv):
+        return  # two read no weights, and the third's norm is a constant by design
     monkeypatch.setattr("hgzoo.nn.conv.cheb_conv.largest_eigenvalue", lambda hg: 1.7)  # constants
     monkeypatch.setattr(
         "hgzoo.nn.conv.chgnn_conv.homogeneity", lambda hg: torch.linspace(0.5, 1, 7)

@@ -50,6 +50,10 @@ def test_every_kind_is_learned_and_saved_on_every_level(level, task, name, tmp_p
 @pytest.mark.parametrize("name", ABLE)
 def test_every_encoder_works_on_every_level(name):
     for data in (example(level, count=20) for level in LEVELS):
+        if data.level == "hypergraph" and name in ("dphgnn", "hypergt"):
+            with pytest.raises(InputError, match=f"{name} cannot do"):
+                fitted(name, data)
+            continue
         probabilities = fitted(name, data).predict_proba(data.hypergraph)
         assert probabilities.shape == (len(data.labels), 2)
         assert probabilities[:, 0].std() > 0

@@ -13,8 +13,9 @@ from hgzoo.experiments.config import Config
 from hgzoo.experiments.plan import Choices, Datasets, Models, Request, Run
 from hgzoo.experiments.sweeps import ABLATION, Sweep
 from hgzoo.registry import list_datasets, list_models
+from hgzoo.registry.config_files import FOLDER
 from hgzoo.registry.names import resolve
-from hgzoo.registry.presets import FOLDER, choose
+from hgzoo.registry.presets import choose
 
 
 class Panel(BaseModel, extra="forbid"):

@@ -147,7 +147,7 @@ class UniGATConv(UniSAGEConv):
 class UniGCNIIConv(Layer):
     """UniGCNII's layer, ``(nodes, dim) -> (nodes, dim)``, with the P of :class:`UniGCNConv`::
 
-        U = 0.9 P X + 0.1 X₀;   Y = (1 − β) U + β U Θ,   β = ln(1 + 0.5 / depth)
+        U = (1 − α) P X + α X₀;   Y = (1 − β) U + β U Θ,   β = ln(1 + 0.5 / depth)
 
     Call it as ``layer(hg, x, initial)``. X₀ is ``initial``, the input of the first such layer, and
     by default x. HypeBoy is made of this layer too.
@@ -155,13 +155,16 @@ class UniGCNIIConv(Layer):
     Args:
         dim: the width of a node's row.
         depth: the layer's number, from 1.
+        alpha: the share of X₀.
     """
 
-    def __init__(self, dim: int, *, depth: int = 1) -> None:
+    def __init__(self, dim: int, *, depth: int = 1, alpha: float = 0.1) -> None:
         super().__init__()
-        self.depth, self.mixer = depth, Linear(dim, dim, bias=False)
+        self.depth, self.alpha, self.mixer = depth, alpha, Linear(dim, dim, bias=False)
 
     def forward(self, hg: Hypergraph, x: Features, initial: Tensor | None = None) -> Tensor:
         x = densified(x)
         initial = x if initial is None else initial
-        return initial_residual(degree_normalized(hg) @ x, initial, self.mixer, self.depth)
+        return initial_residual(
+            degree_normalized(hg) @ x, initial, self.mixer, self.depth, self.alpha
+        )
