@@ -76,18 +76,19 @@ class GATEncoder(nn.Module):
 class Decoder(nn.Module):
     """A GAT layer with one head, ``x̂_v = (Σ_u α_vu u_u, 1) Θ``, where Θ's last row is the bias."""
 
-    def __init__(self, dim: int, out_dim: int, *, p: float, max_pairs: int) -> None:
+    def __init__(self, dim: int, out_dim: int, model: "GraphMAE") -> None:
         super().__init__()
-        self.p, self.max_pairs = p, max_pairs
+        self.model = model
         self.theta = glorot(out_dim, dim + 1)  # transposed, as sparse features need it
+        nn.init.zeros_(self.theta[:, -1])  # a random bias would dwarf the rest on small features
         self.vectors = glorot(2, out_dim)  # of the target and the source
 
     def forward(self, hg: Hypergraph, u: Tensor, x: Features, nodes: Tensor) -> Tensor:
         """``cos(x_v, x̂_v)`` for the given nodes."""
         target, source = project(u, (self.vectors @ self.theta)[:, :-1].T).split(1, dim=1)
-        attention = neighbour_attention(hg, target, source, self.max_pairs)
-        h = drop_attention(attention, self.p, self.training) @ u
-        return reconstruction_cosines(x, h, self.theta, nodes)
+        attention = neighbour_attention(hg, target, source, self.model.max_pairs)
+        h = drop_attention(attention, self.model.attention_dropout, self.training) @ u
+        return reconstruction_cosines(x, h, self.theta, nodes, self.model.starts_at_mean)
 
 
 class MaskedReconstruction(nn.Module):
@@ -98,7 +99,7 @@ class MaskedReconstruction(nn.Module):
         self.model = model
         self.token = nn.Parameter(torch.zeros(1, in_dim))
         self.to_decoder = Linear(dim, dim, bias=False)
-        self.decoder = Decoder(dim, in_dim, p=model.attention_dropout, max_pairs=model.max_pairs)
+        self.decoder = Decoder(dim, in_dim, model)
 
     def draw(self, n: int) -> tuple[Tensor, Tensor]:
         """The masked nodes, and whose features each node shows; n stands for the token."""
@@ -122,8 +123,8 @@ class GraphMAE(SelfSupervisedEstimator):
     """Masked graph autoencoder on the weighted 2-projection.
 
     Departs from the paper: a neighbour counts once for each shared hyperedge, the layers share one
-    PReLU slope, the token has one dropout mask for all nodes, and the decoder's bias starts at the
-    mean features.
+    PReLU slope, and the token has one dropout mask for all nodes. ``starts_at_mean`` is ours, and
+    shortens the training; turn it off under a weight decay.
     """
 
     epochs: Count = 100
@@ -134,6 +135,7 @@ class GraphMAE(SelfSupervisedEstimator):
     mask_rate: Probability = 0.5  #: Share of the nodes that are masked in a step.
     replace_rate: Probability = 0.05  #: Share of those that show a random node, not the token.
     gamma: Annotated[Real, Field(ge=1)] = 3.0  #: Exponent of the cosine error.
+    starts_at_mean: bool = True  #: Start the decoder's bias at the mean features, and not at zero.
     max_pairs: Count = 200_000  #: Neighbours are sampled if hyperedges hold more ordered pairs.
 
     search_space = SelfSupervisedEstimator.search_space | {
