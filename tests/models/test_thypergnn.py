@@ -65,8 +65,10 @@ def test_messages_are_kept_until_the_features_or_the_hypergraph_change(monkeypat
     close(layer(SMALL, x), layer(SMALL, x))
     assert len(calls) == 1
     close(layer(SMALL, x.mul_(2)), layer(SMALL, 2 * X))
+    x.numpy()[:] *= 2
+    close(layer(SMALL, x), layer(SMALL, 4 * X))
     other = Hypergraph([[0, 4]], num_nodes=5)
-    close(layer(other, x), layer(other, 2 * X))
+    close(layer(other, x), layer(other, 4 * X))
 
 
 def test_very_wide_sparse_features_are_refused():

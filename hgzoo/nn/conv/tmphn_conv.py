@@ -13,7 +13,7 @@ from hgzoo.nn.conv.adjacency_tensor import contract
 from hgzoo.nn.layers import Layer, Linear
 from hgzoo.nn.pointwise import dropout
 
-#: For each x that is still in use: what its messages were computed from, and those messages.
+#: For each x in use: the hypergraph and order, a copy of its values, and its messages.
 _kept = WeakIdKeyDictionary()
 
 
@@ -44,10 +44,16 @@ def _kept_messages(hg: Hypergraph, x: Features, order: int) -> Features:
     is_inference = torch.is_inference_mode_enabled() or values.is_inference()
     if values.requires_grad or hg.has_trainable_weights or is_inference:
         return tensor_messages(hg, x, order)
-    source = weakref.ref(hg), values._version, order  # the version counts changes in place
-    if x not in _kept or _kept[x][0] != source:
-        _kept[x] = source, tensor_messages(hg, x, order)
-    return _kept[x][1]
+    source, (old_source, old_values, messages) = (weakref.ref(hg), order), _kept.get(x, [None] * 3)
+    # The values themselves are compared, since torch does not see a change made through NumPy.
+    if source != old_source or not _is_same(values, old_values):
+        messages = tensor_messages(hg, x, order)
+        _kept[x] = source, values.clone(), messages
+    return messages
+
+
+def _is_same(values: Tensor, old: Tensor) -> bool:
+    return (values.dtype, values.device) == (old.dtype, old.device) and values.equal(old)
 
 
 class TMPHNConv(Layer):
