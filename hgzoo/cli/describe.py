@@ -66,10 +66,10 @@ def datasets(name: str | None) -> None:
         return
 
     from hgzoo.data import load_dataset
-    from hgzoo.registry.datasets import CATALOGUE, resolve_dataset, split_noise
+    from hgzoo.registry.datasets import catalogue_entry, resolve_dataset
 
     name = resolve_dataset(name)
-    entry, table = CATALOGUE[split_noise(name)[0]], plain_table("Dataset", name)
+    entry, table = catalogue_entry(name), plain_table("Dataset", name)
     facts = {"What it is": entry.summary, "Quirks": entry.quirks, "Source": entry.source}
     for label, text in [*facts.items(), *(("Cite", str(paper)) for paper in entry.papers)]:
         if text:

@@ -15,7 +15,13 @@ from hgzoo.data.dataset import Dataset
 from hgzoo.data.label_features import noisy_labels
 from hgzoo.data.split import Split
 from hgzoo.errors import DownloadError
-from hgzoo.registry.datasets import CATALOGUE, DatasetInfo, resolve_dataset, split_noise
+from hgzoo.registry.datasets import (
+    CATALOGUE,
+    DatasetInfo,
+    catalogue_name,
+    noise_level,
+    resolve_dataset,
+)
 from hgzoo.registry.papers import Paper
 from hgzoo.registry.plugins import REGISTERED, claim, explain
 
@@ -38,7 +44,7 @@ def load_dataset(name: str) -> Dataset:
     noise, the name may end in that noise's standard deviation, as ``house-100:0.6`` does.
     """
     name = resolve_dataset(name)
-    return copy.copy(_load(name, REGISTERED["dataset"][split_noise(name)[0]]))
+    return copy.copy(_load(name, REGISTERED["dataset"][catalogue_name(name)]))
 
 
 @cache
@@ -57,7 +63,7 @@ def _load(name: str, load: Callable[..., Dataset]) -> Dataset:
 
 
 def _read_shipped(name: str) -> Dataset:
-    stem, noise = split_noise(name)
+    stem, noise = catalogue_name(name), noise_level(name)
     entry = CATALOGUE[stem]
     create = partial(
         Dataset, name=name, protocol=entry.protocol, task=entry.task, level=entry.level

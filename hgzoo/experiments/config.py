@@ -13,6 +13,7 @@ from hgzoo.data.io.paths import relative_path, user_path
 from hgzoo.errors import InputError
 from hgzoo.experiments.searched import KEY, Searched
 from hgzoo.registry import dataset_info, list_datasets, list_models, model_class
+from hgzoo.registry.datasets import catalogue_name
 from hgzoo.registry.names import fold, resolve, unknown
 from hgzoo.registry.parameters import check_parameters, parameter_names
 
@@ -83,7 +84,7 @@ class Config:
         self._own = [name for name in datasets if not dataset_info(name)]
         if not self._own:  # otherwise any name may be meant
             for name in filterfalse(_is_file, self._special):
-                resolve(name.partition(":")[0], list_datasets(), f"dataset in {path}")
+                resolve(catalogue_name(name), list_datasets(), f"dataset in {path}")
         found = [self.values(model, dataset) for model in models for dataset in datasets]
         if path is not None and not any(found):
             raise InputError(

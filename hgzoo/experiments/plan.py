@@ -29,7 +29,7 @@ from hgzoo.experiments.searched import KEY, Searched
 from hgzoo.experiments.sources import Source, describe, digest, source_of
 from hgzoo.experiments.sweeps import UNVARIED, Sweep, Variation
 from hgzoo.registry import DEFAULT_TASK, create_model, dataset_info, find_task, list_datasets
-from hgzoo.registry.datasets import DatasetInfo
+from hgzoo.registry.datasets import catalogue_entry
 from hgzoo.registry.factory import list_models, model_class, title_of
 from hgzoo.registry.names import fold, unknown
 from hgzoo.registry.presets import choose, default_table, preset_depth
@@ -72,7 +72,7 @@ class Problem:
             data.split(protocol)  # published splits may need a download of their own
             own = data.protocol = protocol or data.protocol
         except DownloadError as error:
-            data, own = error, task.protocol(_info(name).protocol)
+            data, own = error, task.protocol(catalogue_entry(name).protocol)
         return cls(name, data, tidy_protocol(protocol or own), task)
 
     @property
@@ -259,14 +259,8 @@ class Request:
         return points
 
     def _run(self, name: str, problem: Problem, seed: int, variation: Variation) -> Run:
-        changes, dataset = dict(variation.params), problem.presets["dataset"]
-        table = default_table(model_class(name), **problem.presets)
-        is_bound = (
-            fold(self._preset) == "default"
-            and table
-            and preset_depth(model_class(name), table, dataset)
-        )
-        if is_bound and "num_layers" in variation.values:
+        changes = dict(variation.params)
+        if "num_layers" in variation.values and self._has_preset_for_one_depth(name, problem):
             # Such a preset holds at one depth alone, where it would put a step into the curve.
             changes["dataset"] = None
         given = [self._preset, self._device, _as_json(self._given(name, problem))]
@@ -278,6 +272,11 @@ class Request:
             variation=variation,
             settings=digest(json.dumps(given, sort_keys=True).encode()) if variation.axes else "",
         )
+
+    def _has_preset_for_one_depth(self, name: str, problem: Problem) -> bool:
+        model, dataset = model_class(name), problem.presets["dataset"]
+        table = fold(self._preset) == "default" and default_table(model, **problem.presets)
+        return bool(table and preset_depth(model, table, dataset))
 
     def _given(self, name: str, problem: Problem) -> dict[str, Any]:
         return self._config.values(name, problem.name) | self.fixed[name]
@@ -326,23 +325,19 @@ def _suited(datasets: Datasets, task: str | None) -> list[str | Dataset]:
     """
 
     def suits(source: str | Dataset) -> bool:
-        if isinstance(source, Dataset) or not (info := _info(source)).layout:
+        if isinstance(source, Dataset) or not (info := catalogue_entry(source)).layout:
             return True  # a user's own labels are checked when they are read
         own, asked = (find_task(name or DEFAULT_TASK).labels for name in (info.task, task))
         return isinstance(own, type(asked))
 
     named = choose(datasets, list_datasets(), "dataset", also=Dataset, expand=False)
     every = choose(datasets, list_datasets(), "dataset", also=Dataset)
-    if len({_info(source).level for source in every if isinstance(source, str)}) > 1:
-        every = [one for one in every if one in named or _info(one).level == "node"]
+    if len({catalogue_entry(source).level for source in every if isinstance(source, str)}) > 1:
+        every = [one for one in every if one in named or catalogue_entry(one).level == "node"]
     chosen = [source for source in every if suits(source) or (source in named and not task)]
     if refused := [source for source in (named if chosen else every) if source not in chosen]:
         raise InputError(f"{refused[0]} has no labels for {task}")
     return chosen
-
-
-def _info(name: str) -> DatasetInfo:
-    return cast(DatasetInfo, dataset_info(name))
 
 
 def _load(source: str | Dataset) -> Dataset | DownloadError:

@@ -52,6 +52,11 @@ class RandomFeatures(nn.Module):
         return phi(queries, (1,)), phi(keys, (0, 1))
 
 
+def normalized_queries(queries: Tensor, keys: Tensor) -> Tensor:
+    """``(rows, count)``: the ``queries``, scaled so that their dots with the ``keys`` sum to 1."""
+    return queries / (queries @ keys.sum(0))[:, None]
+
+
 def attend(queries: Tensor, keys: Tensor, values: Tensor, weights: Tensor | None = None) -> Tensor:
     """``A V``, where ``A_ij ∝ queries_i·keys_j``. A is never formed.
 
@@ -59,7 +64,7 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, weights: Tensor | None
     is ``(draws, rows)``; each draw scales the keys, and the result is the mean over the draws.
     """
     if weights is None:
-        return (queries / (queries @ keys.sum(0))[:, None]) @ (keys.T @ values)
+        return normalized_queries(queries, keys) @ (keys.T @ values)
     shares = 1 / (len(weights) * ((weights @ keys) @ queries.T))
     result = torch.zeros_like(values)
     for weight, share in zip(weights[..., None], shares[..., None], strict=True):

@@ -73,16 +73,26 @@ def resolve_dataset(name: str) -> str:
     return stem if noise == DEFAULT_NOISE else f"{stem}:{Decimal(str(noise)).normalize():f}"
 
 
-def split_noise(name: str) -> tuple[str, float]:
-    """The name in the catalogue and the noise level, for a ``name`` in its usual spelling."""
-    stem, _, level = name.partition(":")
-    return stem, float(level or DEFAULT_NOISE)
+def catalogue_name(name: str) -> str:
+    """A dataset's ``name`` without any noise level."""
+    return name.partition(":")[0]
+
+
+def noise_level(name: str) -> float:
+    """That of a dataset whose ``name`` is in its usual spelling."""
+    return float(name.partition(":")[2] or DEFAULT_NOISE)
+
+
+def catalogue_entry(name: str) -> DatasetInfo:
+    """What is known of a listed dataset whose ``name`` is in its usual spelling."""
+    return CATALOGUE[catalogue_name(name)]
 
 
 def dataset_info(name: str) -> DatasetInfo | None:
     """What is known of the dataset that tables call ``name``; None if it is a user's own."""
-    try:
-        is_listed = resolve_dataset(name) == name
-    except InputError:
+    if catalogue_name(name) not in registered("dataset"):
         return None
-    return CATALOGUE[split_noise(name)[0]] if is_listed else None
+    try:
+        return catalogue_entry(name) if resolve_dataset(name) == name else None
+    except InputError:  # what follows the colon is no noise level
+        return None

@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from hgzoo.errors import InputError
-from hgzoo.registry.datasets import CATALOGUE, resolve_dataset, split_noise
+from hgzoo.registry.datasets import catalogue_entry, resolve_dataset
 from hgzoo.registry.names import by_kind, fold, resolve
 from hgzoo.registry.papers import Paper
 from hgzoo.registry.parameters import check_parameters
@@ -162,7 +162,7 @@ def _with_default_preset(
             stacklevel=3,
         )
         return configured("default", None)
-    if protocol is None and CATALOGUE[split_noise(dataset)[0]].protocol.startswith("per-class"):
+    if protocol is None and catalogue_entry(dataset).protocol.startswith("per-class"):
         otherwise = configured("default", None).get_params()
         made.few_label_preset = FewLabelPreset(dataset, made.get_params(), otherwise)
     return made

@@ -7,7 +7,7 @@ from typing import Any
 
 from hgzoo.errors import InputError
 from hgzoo.registry.config_files import groups, read_config
-from hgzoo.registry.datasets import dataset_info, resolve_dataset, split_noise
+from hgzoo.registry.datasets import catalogue_name, dataset_info, resolve_dataset
 from hgzoo.registry.names import fold, resolve
 
 PRESETS = ("default", "paper", "none")
@@ -55,7 +55,7 @@ def preset_table(model: type, preset: str, dataset: str | None) -> dict[str, Any
     A subclass has its parents' tables, less the parameters that it declares anew.
     """
     found: dict[str, Any] = {}
-    dataset = dataset and split_noise(dataset)[0]
+    dataset = dataset and catalogue_name(dataset)
     for base in reversed(model.__mro__):
         declared = get_annotations(base)
         found = {key: value for key, value in found.items() if key not in declared}
@@ -119,7 +119,7 @@ def choose(
     """
     names = list(dict.fromkeys(known))
     meanings = {
-        group: [n for n in members if n in names or n.partition(":")[0] in names]
+        group: [n for n in members if n in names or catalogue_name(n) in names]
         for group, members in groups(kind).items()
     }
     meanings |= {"all": names}
@@ -128,7 +128,7 @@ def choose(
     def meaning(name: str) -> list[str]:
         if kind == "dataset" and ":" in name:  # it has a noise level
             name = resolve_dataset(name)
-            if split_noise(name)[0] in names:
+            if catalogue_name(name) in names:
                 return [name]
         return meanings[resolve(name, meanings, kind)]
 

@@ -19,7 +19,7 @@ from hgzoo.experiments.executors.allocator import reusing_memory
 from hgzoo.experiments.executors.job import run_conditions
 from hgzoo.registry import model_class
 from hgzoo.registry.config_files import FOLDER
-from hgzoo.registry.datasets import split_noise
+from hgzoo.registry.datasets import catalogue_name
 from hgzoo.registry.presets import choose, preset_values
 
 PROTOCOL = "ratio:0.5/0.25"
@@ -117,7 +117,7 @@ def write(name, dataset, table):
     path = FOLDER / f"{name}.toml"
     file = tomlkit.parse(path.read_text(encoding="utf-8"))
     tables = file.setdefault(PROTOCOL, tomlkit.table(is_super_table=True))
-    tables[split_noise(dataset)[0]] = table
+    tables[catalogue_name(dataset)] = table
     path.write_text(tomlkit.dumps(file), encoding="utf-8")
 
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from hgzoo.core import Features, Hypergraph, densified, mean_to_hyperedges
-from hgzoo.nn.kernel_attention import RandomFeatures, attend
+from hgzoo.nn.kernel_attention import RandomFeatures, attend, normalized_queries
 from hgzoo.nn.layers import Layer, Linear
 
 
@@ -52,7 +52,7 @@ def structure_loss(hg: Hypergraph, queries: Tensor, keys: Tensor) -> Tensor:
     """The cross-entropy that draws a hyperedge's attention to itself and its members, evenly, and a
     node's to itself. The arguments are as :meth:`HyperGTConv.tokens` gives them."""
     nodes, members = hg.num_nodes, hg.members
-    rows = queries / (queries @ keys.sum(0))[:, None]
+    rows = normalized_queries(queries, keys)
     own = torch.linalg.vecdot(rows, keys).log()
     of_members = members.row_sums(members.dots(rows[nodes:], keys[:nodes]).log())
     total = ((own[nodes:] + of_members) / (hg.hyperedge_sizes + 1)).sum() + own[:nodes].sum()
