@@ -15,6 +15,9 @@ SEEDS = range(1000, 1004)
 BUDGET = 12
 
 USUAL = {"weight_decay": [1e-4, 5e-4, 2e-3], "input_dropout": [0.5, 0.8], "dropout": [0.5, 0.8]}
+# An epoch of these models is slow, so they take fewer and larger steps.
+BRIEF = {"weight_decay": [2e-3, 0.01, 0.05], "input_dropout": [0.5, 0.8], "epochs": [40]}
+BRIEF |= {"lr": [0.005, 0.015]}
 GRIDS = {
     "mlp": USUAL,
     "gcn": USUAL,
@@ -85,6 +88,17 @@ GRIDS = {
         "input_dropout": [0.5, 0.8],
         "epochs": [30, 80],
     },
+    "unigcnii": {
+        "weight_decay": [1e-4, 5e-4, 2e-3],
+        "input_dropout": [0.5, 0.8],
+        "alpha": [0.1, 0.3],
+    },
+    "hjrl": USUAL,
+    "t-hypergnn": USUAL,
+    "whatsnet": BRIEF,
+    "hypergt": BRIEF,
+    "ehnn": BRIEF,
+    "dphgnn": BRIEF,
     "hypeboy": {"lr": [0.003, 0.008], "warm_up": [0.6, 0.75, 0.9], "dropout": [0, 0.3]},
     "chgnn": {
         "weight_decay": [5e-4, 1e-3, 2e-3],

@@ -1,6 +1,6 @@
 """The models' class defaults beside logistic regression, for docs/defaults.md.
 
-python -m tests.benchmarks.defaults FOLDER [--out DIR]
+python -m tests.benchmarks.defaults FOLDER [--models M] [--runs N] [--out DIR]
 
 FOLDER is as for ``rivals``. No class default was chosen on any of these problems.
 """
@@ -35,7 +35,6 @@ CHOSEN = {
     problems.others: ["high school", "house styles", "shapes", "credit", "immunisation"],
     problems.field: ["first genre + year, title"],
 }
-SEEDS = range(3)
 
 
 def unseen(folder):
@@ -53,15 +52,18 @@ def macro_f1(title, protocol, seed, name, params, data):
 
 @click.command()
 @click.argument("folder", type=Path)
+@click.option("--models", help="Others than those of the main table.")
+@click.option("--runs", default=3)
 @click.option("--out", type=Path, help="Keeps each result. Delete it if a model changes.")
-def main(folder, out):
+def main(folder, models, runs, out):
+    columns = [(name, {}) for name in (*models.split(","), RIVAL)] if models else MODELS
     stored = joblib.Memory(out, verbose=0).cache(macro_f1, ignore=["data"])
-    row("problem", "labels", *(" ".join([name, *map(str, own.values())]) for name, own in MODELS))
+    row("problem", "labels", *(" ".join([name, *map(str, own.values())]) for name, own in columns))
     means = {"few": [], "half": []}
     for title, data, few in unseen(folder):
         for amount, protocol in (("few", f"per-class:{few}"), ("half", "ratio:0.5")):
-            runs = [[stored(title, protocol, s, *model, data) for model in MODELS] for s in SEEDS]
-            means[amount].append(pd.DataFrame(runs).mean())
+            found = [[stored(title, protocol, s, *m, data) for m in columns] for s in range(runs)]
+            means[amount].append(pd.DataFrame(found).mean())
             row(title, amount, *(f"{value:.1f}" for value in means[amount][-1]))
     for amount, own in means.items():
         row("mean", amount, *(f"{value:.1f}" for value in pd.DataFrame(own).mean()))
