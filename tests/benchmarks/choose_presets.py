@@ -107,6 +107,9 @@ GRIDS = {
     },
 }
 
+#: These had no exploratory trials to set their grids by, so their class defaults compete too.
+BESIDE_DEFAULTS = ("unigcnii", "hjrl", "t-hypergnn", "whatsnet", "hypergt", "ehnn", "dphgnn")
+
 
 def development_accuracy(name, seed, params):
     hits, development, seconds = fit_cora(name, seed, **params)
@@ -118,8 +121,10 @@ def main(names):
         grid = GRIDS[name]
         candidates = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
         assert len(candidates) == BUDGET
+        if name in BESIDE_DEFAULTS:
+            candidates = [own | {"preset": "none"} for own in (*candidates, {})]
         runs = [delayed(development_accuracy)(name, s, c) for c in candidates for s in SEEDS]
-        means = np.reshape(Parallel(-1)(runs), (BUDGET, len(SEEDS), 2)).mean(1)
+        means = np.reshape(Parallel(-1)(runs), (-1, len(SEEDS), 2)).mean(1)
         for place in np.argsort(-means[:, 0], kind="stable"):
             accuracy, seconds = means[place]
             print(f"{name:10} {accuracy:.2f} {seconds:5.1f} s  {candidates[place]}", flush=True)
