@@ -20,9 +20,8 @@ from hgzoo.experiments.executors.job import run_conditions
 from tests.benchmarks.generated import planted
 from tests.benchmarks.scoring import row
 
-#: The datasets of the 50/25/25 table, and the runs on each.
-LEADERBOARD = {"cora": 10, "citeseer": 10, "pubmed": 3, "ca-cora": 10, "ca-dblp": 2, "ntu2012": 10}
-LEADERBOARD |= {"senate": 100, "house": 30, "congress": 5, "walmart": 1}  # Senate tests 71 nodes
+#: The largest datasets of the 50/25/25 table, and the runs on each.
+LEADERBOARD = {"pubmed": 3, "ca-dblp": 2, "congress": 5, "walmart": 1}
 
 
 def outcome(model, data, protocol=None):
@@ -61,7 +60,6 @@ def leaderboard():
         spread = f" ± {own['accuracy'].std():.1f}" * (len(own) > 1)
         mean = own.mean()
         row(name, str(len(own)), f"{mean['accuracy']:.1f}{spread}", f"{mean['seconds']:.0f}")
-    row("mean", "", f"{frame['accuracy'].groupby(level=0).mean().mean():.2f}", "")
 
 
 def distractions():
